@@ -1,0 +1,92 @@
+"""What was seen at one moment, before anyone knows who it is."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from edged.records.arrays import Floats
+
+DEPTH_SENSOR = "depth"
+POSE_NETWORK = "blazepose-full"
+
+DEPTH_JOINTS = (
+    "head", "neck", "spine", "pelvis",
+    "left_shoulder", "left_elbow", "left_wrist", "left_hand",
+    "left_hip", "left_knee", "left_ankle", "left_foot",
+    "right_shoulder", "right_elbow", "right_wrist", "right_hand",
+    "right_hip", "right_knee", "right_ankle", "right_foot",
+)  # fmt: skip
+
+FACE_CONDITIONS = ("size", "sharpness", "yaw", "pitch", "presence", "brightness", "saturation")
+
+
+class Box(NamedTuple):
+    """A rectangle in shares of the picture's width and height."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+@dataclass(frozen=True, slots=True)
+class Look:
+    """One measurement of one cue, tagged with what made it.
+
+    A body from `DEPTH_SENSOR` is [20, 3]: `DEPTH_JOINTS` in metres with y up, NaN where absent.
+    A body from `POSE_NETWORK` is [33, 7]: for each of the network's landmarks x, y and depth in source
+    pixels (y down), visibility from 0 to 1 (0 outside the picture), and the network's metric x, y and z.
+    A face is the embedding followed by `FACE_CONDITIONS`: the source pixels that 100 pixels of the aligned
+    crop cover, its relative sharpness, two angles in degrees, the mesh's logit, and two levels from 0 to 1.
+    """
+
+    network: str
+    values: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """One person at one moment. Any cue may be missing."""
+
+    follows: int | None = None  # the sensor's own number for the person, or the track whose `Focus` led here
+    box: Box | None = None  # None from a depth sensor
+    head: tuple[float, float] | None = None  # in the units of `box`
+    outline: Floats | None = None  # [33, 3]: x and y in the units of `box`, and visibility
+    confidence: float = 1.0  # that this has the shape of a person
+    alive: bool = True  # it changed by more than sensor noise since the last look
+    body: Look | None = None
+    face: Look | None = None
+    clothes: Floats | None = (
+        None  # [2, 4]: torso, legs; CIE L, a, b and spread of L. NaN: hidden or no colour
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """Everyone observed `t` seconds after the source began."""
+
+    t: float
+    observations: tuple[Observation, ...] = ()
+    unwatched: frozenset[int] = (
+        frozenset()
+    )  # tracks that were not looked for this time, and so are not missed
+    photo: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Focus:
+    """Where one track was, and what is still wanted from it. It carries no name."""
+
+    track: int
+    last: Observation
+    seen_t: float
+    velocity: tuple[float, float]  # picture widths and heights a second
+    confirmed: bool
+    face_wanted: bool
+    settled: bool  # decided, so a few checks a second will do
+
+
+@dataclass(frozen=True, slots=True)
+class Attention:
+    """The one feedback path: what the last step asks of the next one's vision."""
+
+    foci: tuple[Focus, ...] = ()
