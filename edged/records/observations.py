@@ -1,7 +1,8 @@
 """What was seen at one moment, before anyone knows who it is."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from edged.records.arrays import Floats
 
@@ -27,6 +28,16 @@ class Box(NamedTuple):
     width: float
     height: float
 
+    @property
+    def centre(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    def covered_by(self, other: "Box") -> float:
+        """The share of this box that lies inside the other."""
+        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return across * down / (self.width * self.height) if across > 0 and down > 0 else 0.0
+
 
 @dataclass(frozen=True, slots=True)
 class Look:
@@ -43,7 +54,7 @@ class Look:
     values: Floats
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Observation:
     """One person at one moment. Any cue may be missing."""
 
@@ -69,7 +80,8 @@ class Scene:
     unwatched: frozenset[int] = (
         frozenset()
     )  # tracks that were not looked for this time, and so are not missed
-    photo: bool = False
+    kind: Literal["skeletons", "video", "photo"] = "skeletons"
+    aspect: float = 1.0  # the picture's width over its height
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,3 +102,4 @@ class Attention:
     """The one feedback path: what the last step asks of the next one's vision."""
 
     foci: tuple[Focus, ...] = ()
+    ignore: Sequence[Sequence[Sequence[float]]] = ()  # polygons where new people need not be looked for

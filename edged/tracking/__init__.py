@@ -1,0 +1,1 @@
+"""Observations to tracks. Nothing here knows of pixels or names."""

@@ -1,0 +1,135 @@
+"""Tracks from a camera: match each observation to a path, and say how sure the match is."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from edged.records.observations import Box, Observation, Scene
+from edged.records.tracks import Track
+from edged.tracking.paths import COAST_S, Path
+from edged.tracking.trails import Trail
+from edged.tracking.zones import Polygon, inside
+
+CONFIRM_PROOF = 2.5  # summed confidence; more keeps furniture out, and delays `entered`
+LOST_S = 1.3  # longer bridges more misses, and delays `left`
+HIDDEN_S = 5.0  # the same, for someone who went behind another person
+UNCONFIRMED_LOST_S = 0.3
+NEWCOMER_MISMATCH = 9.0  # an observation that fits no path better than this is someone new
+FOLLOWED_BONUS = 4.0  # the pose network was started from this track's joints
+UNCONFIRMED_PENALTY = 2.0  # a proven track gets its person back before a passing guess does
+CROWDED_COVER = 0.5
+CROWDED_DISTANCE = 0.2  # in body sizes, across the picture
+LEAST_DOUBT = 0.005  # even a clear crossing costs a little
+FOUND_AGAIN_S = 0.6  # a shorter gap leaves no time for one person to replace another
+
+
+@dataclass(slots=True, eq=False)
+class _Figure:
+    trail: Trail
+    path: Path
+    proof: float = 0.0
+    alive: bool = False
+    missed_since: float | None = None
+    met: dict[int, Path] = field(default_factory=dict)  # whom it has overlapped since it was last seen clear
+
+    def box(self, t: float, aspect: float) -> Box:
+        """Where it was seen, or where it should be by now if it is missing."""
+        box = self.trail.last.box or Box(0, 0, 1, 1)
+        if self.missed_since is None:
+            return box
+        x, y = self.path.expected(t)
+        return box._replace(x=x / aspect - box.width / 2, y=y - box.height / 2)
+
+
+class FigureTracks:
+    """Follows people through a video."""
+
+    def __init__(self, ids: Iterator[int]) -> None:
+        self._ids = ids
+        self._figures: list[_Figure] = []
+
+    def update(self, scene: Scene, ignore: Sequence[Polygon]) -> list[Track]:
+        seen = {each: Path.starting(scene.t, each, scene.aspect) for each in scene.observations}
+        matches = self._match(scene, seen)
+        for observation, path in seen.items():
+            head = observation.head
+            if observation not in matches.values() and not (head and any(inside(head, z) for z in ignore)):
+                figure = _Figure(Trail(next(self._ids), observation, scene.t), path)
+                self._figures.append(figure)
+                matches[figure] = observation
+        gaps_s = {figure: scene.t - (figure.missed_since or scene.t) for figure in matches}
+        for figure in self._figures:
+            if figure in matches:
+                figure.trail.last, figure.missed_since = matches[figure], None
+            elif figure.trail.id in scene.unwatched:
+                figure.missed_since = figure.missed_since and scene.t
+            elif figure.missed_since is None:
+                figure.missed_since = scene.t
+        for figure, observation in matches.items():
+            figure.trail.crowded = self._meet(figure, scene)
+            _advance(figure, observation, seen[observation], gaps_s[figure])
+        self._figures = [figure for figure in self._figures if not _lost(figure, scene.t)]
+        return [
+            figure.trail.report((figure.path.velocity[0] / scene.aspect, figure.path.velocity[1]))
+            for figure in self._figures
+        ]
+
+    def _match(self, scene: Scene, seen: dict[Observation, Path]) -> dict[_Figure, Observation]:
+        pairs = [
+            (_cost(figure, observation, path), figure, observation)
+            for figure in self._figures
+            for observation, path in seen.items()
+            if figure.trail.id not in scene.unwatched or figure.missed_since is not None
+        ]
+        matches: dict[_Figure, Observation] = {}
+        for cost, figure, observation in sorted(pairs, key=lambda pair: pair[0]):
+            if cost < NEWCOMER_MISMATCH and figure not in matches and observation not in matches.values():
+                matches[figure] = observation
+        return matches
+
+    def _meet(self, figure: _Figure, scene: Scene) -> bool:
+        """Note everyone whom this figure hides or is hidden by."""
+        box, crowded = figure.box(scene.t, scene.aspect), False
+        for other in self._figures:
+            if other is figure or not other.trail.confirmed:
+                continue
+            theirs = other.box(scene.t, scene.aspect)
+            across = abs(box.centre[0] - theirs.centre[0]) * scene.aspect / figure.path.size
+            covered = max(box.covered_by(theirs), theirs.covered_by(box)) > CROWDED_COVER
+            if covered and (across < CROWDED_DISTANCE or other.missed_since is not None):
+                figure.met[other.trail.id], other.met[figure.trail.id] = other.path, figure.path
+                crowded = True
+        return crowded
+
+
+def _cost(figure: _Figure, observation: Observation, path: Path) -> float:
+    followed = observation.follows == figure.trail.id and not figure.met and figure.missed_since is None
+    penalty = 0.0 if figure.trail.confirmed else UNCONFIRMED_PENALTY
+    return figure.path.mismatch(path) - FOLLOWED_BONUS * followed + penalty
+
+
+def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float) -> None:
+    trail = figure.trail
+    if not trail.crowded and (figure.met or gap_s > FOUND_AGAIN_S):
+        others = [path.mismatch(seen) for path in figure.met.values()] + [NEWCOMER_MISMATCH]
+        own = figure.path.mismatch(seen)
+        odds = sum(math.exp(min(own - other, 30)) for other in others)
+        trail.doubt, trail.rivals = max(odds / (1 + odds), LEAST_DOUBT), frozenset(figure.met)
+        figure.met.clear()
+    # In a crowd the joints may be another's, so the path coasts, unless the two stay together.
+    if not trail.crowded and seen is not figure.path:
+        figure.path.extend(seen)
+    elif seen.t - figure.path.t > COAST_S:
+        figure.path.t, figure.path.place, figure.path.velocity = seen.t, seen.place, seen.velocity
+    figure.proof += observation.confidence
+    figure.alive |= observation.alive
+    trail.confirmed |= figure.alive and figure.proof >= CONFIRM_PROOF
+    trail.see(seen.t, observation)
+
+
+def _lost(figure: _Figure, t: float) -> bool:
+    if figure.missed_since is None:
+        return False
+    if not figure.trail.confirmed:
+        return t - figure.missed_since >= UNCONFIRMED_LOST_S
+    return t - figure.missed_since >= (HIDDEN_S if figure.met else LOST_S)
