@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from edged.config.document import MAX_BYTES, Document, DocumentError, Location, parse
-from edged.config.schema import Config, Section
+from edged.config.schema import TLS_FILES, Config, Section
 from edged.config.values import BadKeyError, nearest
 from edged.errors import ConfigError
 
@@ -54,6 +54,14 @@ def load_config(path: Path | None = None) -> Config:
     except ValidationError as error:
         location, complaint = _explain(error.errors()[0])
         raise ConfigError(f"{_place(path, document.line_of(location))}{complaint}") from None
+
+
+def check_named_files(config: Config) -> None:
+    """Refuse a configuration whose password or certificates cannot be read."""
+    config.mqtt.secret()
+    for key in TLS_FILES:
+        if (file := getattr(config.mqtt, key)) and not (os.access(file, os.R_OK) and file.is_file()):
+            raise ConfigError(f"{_place(config.path, None)}mqtt.{key} is {file}, which cannot be read.")
 
 
 def is_service_file(path: Path) -> bool:
