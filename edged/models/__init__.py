@@ -1,0 +1,1 @@
+"""Fetch, verify, convert and open the pretrained networks."""
