@@ -1,0 +1,1 @@
+"""The edge of the program: threads, clocks, signals and systemd."""
