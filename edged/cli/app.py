@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from edged import __version__
-from edged.cli import config
+from edged.cli import config, enroll, pause, run
 from edged.cli.logs import start_logging
 
 app = typer.Typer(
@@ -46,4 +46,8 @@ def options(
     start_logging(verbose=verbose)
 
 
+app.command()(run.run)
+app.command()(enroll.enroll)
+app.command()(pause.pause)
+app.command()(pause.resume)
 app.add_typer(config.app, name="config")

@@ -8,7 +8,9 @@ from edged.cli.context import config_of
 def pause(ctx: typer.Context) -> None:
     """Close the camera until it is resumed, across restarts."""
     running = _switch(ctx, "pause")
-    typer.echo("Paused: the camera is closed." if running else "Paused: the daemon will start without the camera.")
+    typer.echo(
+        "Paused: the camera is closed." if running else "Paused: the daemon will start without the camera."
+    )
 
 
 def resume(ctx: typer.Context) -> None:

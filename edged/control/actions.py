@@ -1,6 +1,7 @@
 """Every command that a running daemon takes. Any thread may call any method."""
 
 import logging
+import secrets
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -29,25 +30,26 @@ from edged.sources.live import gives_pictures
 log = logging.getLogger(__name__)
 
 CLOSING_S = 10.0  # how long `pause` waits to be sure that the camera is closed
+TRACKS_PER_RUN = 10**6
+RUNS = 9 * 10**9  # track numbers stay under 2^53, which every JSON reader holds exactly
 
 
 class Control:
     """The pipeline of one camera with its gallery, and all that can be asked of them."""
 
-    def __init__(self, config: Config, networks: Networks, first_track: Callable[[], int]) -> None:
+    def __init__(self, config: Config, first_track: int | None = None) -> None:
         self.config = config
         self.paused = node.is_paused(config.node_dir)
         self.health = Health()
         self.broker_status: Callable[[], dict[str, Any]] = dict
         self.on_reload: Callable[[], None] = lambda: None
-        self._networks = networks
-        self._first_track = first_track
+        self._networks = Networks(config.models_dir)
         self._lock = threading.RLock()
         self._gallery = Gallery(config.gallery_path)
         self._roster = Roster(self._gallery, config.identity)
         self._guide: Guide | None = None
         self._reading = threading.Lock()
-        self.room = Room(self._pipeline(), Origin(config.node, config.room, ""))
+        self.room = Room(self._pipeline(first_track), Origin(config.node, config.room, ""))
         self._roster.hand_to(self.room)
         try:
             self._drawn = node.read_zones(config.node_dir)
@@ -133,12 +135,16 @@ class Control:
             raise EdgedError("That person is no longer in view. Pick someone who is.")
         return self._enroll(name, [(visit, datetime.now(timezone.utc))], replace=False, force=force)
 
-    def start_enrolment(self, name: str, track: int | None = None, *, replace: bool = False) -> dict[str, Any]:
+    def start_enrolment(
+        self, name: str, track: int | None = None, *, replace: bool = False
+    ) -> dict[str, Any]:
         """Begin to guide someone through a visit, in place of any enrolment that is under way."""
         if self.paused:
             raise EdgedError("The camera is paused. Resume it first: edged resume")
         with self._lock:
-            self._guide = Guide(self.room, clean_name(name), track, self.config.identity.cues, replace=replace)
+            self._guide = Guide(
+                self.room, clean_name(name), track, self.config.identity.cues, replace=replace
+            )
             return self._guide.progress()
 
     def enrolment(self, enrolment_id: str | None = None) -> dict[str, Any] | None:
@@ -212,8 +218,10 @@ class Control:
     def _ignore(self) -> None:
         self.room.ignore((*self.config.camera.ignore, *self._drawn))
 
-    def _pipeline(self) -> Pipeline:
-        return Pipeline(self.config, self._roster.household, self._networks, first_track=self._first_track())
+    def _pipeline(self, first_track: int | None = None) -> Pipeline:
+        # Starting at a random million keeps numbers apart without a right clock or a write to the disk.
+        first_track = first_track or secrets.randbelow(RUNS) * TRACKS_PER_RUN + 1
+        return Pipeline(self.config, self._roster.household, self._networks, first_track=first_track)
 
     def _enroll(
         self, name: str, visits: Sequence[tuple[Visit, datetime]], *, replace: bool, force: bool

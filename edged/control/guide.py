@@ -75,8 +75,10 @@ class Guide:
             self._state, self._began = "gathering", time.monotonic()
             self._room.study(self._track)
             return
-        if self._room.camera_error:
-            self._prompt = f"The camera is offline. {self._room.camera_error}"
+        if self._room.view.camera == "paused":
+            self._stop("ended", "The camera is paused.")
+        elif self._room.camera_error:
+            self._stop("ended", f"The camera is offline. {self._room.camera_error}")
         elif tracks:
             self._prompt = f"{len(tracks)} people are in view. Only the one to enrol should be."
         else:

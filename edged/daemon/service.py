@@ -2,7 +2,6 @@
 
 import logging
 import queue
-import secrets
 import signal
 import threading
 import time
@@ -21,7 +20,6 @@ from edged.daemon.page import Page
 from edged.daemon.systemd import notify
 from edged.daemon.watch import SourceFactory, watching
 from edged.errors import EdgedError
-from edged.models.networks import Networks
 from edged.mqtt.link import Link
 from edged.sources.live import open_live
 
@@ -32,13 +30,6 @@ Call: TypeAlias = Literal["stop", "reload", "reloaded"]
 TEND_S = 0.4  # how soon another process's change to the gallery is noticed
 FIRST_HEALTH_S, HEALTH_S = 3.0, 60.0
 WARM_UP_USEC = 1800 * 10**6  # a first TensorRT build takes minutes, and holds the interpreter all that time
-TRACKS_PER_RUN = 10**6
-RUNS = 2**53 // TRACKS_PER_RUN - 1000  # every JSON reader keeps whole numbers up to 2^53
-
-
-def random_first_track() -> int:
-    """Start numbering at a random million, which needs neither a right clock nor a write to the disk."""
-    return secrets.randbelow(RUNS) * TRACKS_PER_RUN + 1
 
 
 def run(
@@ -55,8 +46,9 @@ def run(
         check_named_files(config)
         announce_study_model(config)
         running.enter_context(node.claimed(config))
-        numbers = [] if first_track is None else [first_track]
-        control = warmed_up(config, lambda: numbers.pop() if numbers else random_first_track())
+        notify(f"STATUS=Opening the gallery and the networks\nEXTEND_TIMEOUT_USEC={WARM_UP_USEC}")
+        control = Control(config, first_track)
+        control.warm_up(config)
         control.on_reload = partial(calls.put, "reloaded")
         for number in (signal.SIGTERM, signal.SIGINT):  # until here they end the process at once
             running.enter_context(_on_signal(number, partial(calls.put, "stop")))
@@ -80,14 +72,6 @@ def run(
         running.callback(notify, "STOPPING=1")
         page.follow()
         _chores(control, link, page, calls, stop or threading.Event())
-
-
-def warmed_up(config: Config, first_track: Callable[[], int] = random_first_track) -> Control:
-    """Read the gallery and open the networks, so that the first frame waits for neither."""
-    notify(f"STATUS=Opening the gallery and the networks\nEXTEND_TIMEOUT_USEC={WARM_UP_USEC}")
-    control = Control(config, Networks(config.models_dir), first_track)
-    control.warm_up(config)
-    return control
 
 
 def _chores(

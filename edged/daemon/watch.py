@@ -21,7 +21,9 @@ log = logging.getLogger(__name__)
 SourceFactory: TypeAlias = Callable[[CameraConfig], LiveSource]
 
 TURN_S = 0.5  # the longest that a pause, a reload or a stop waits for the loop
-SETTLE_S = 1.0  # how long a camera runs before an empty view is believed, since confirming a person takes time
+SETTLE_S = (
+    1.0  # how long a camera runs before an empty view is believed, since confirming a person takes time
+)
 FIRST_RETRY_S, LAST_RETRY_S = 0.5, 5.0  # quicker retries recover sooner, and start more capture programs
 STOP_S = 6.0  # room for a capture program that must be killed
 STEADY_S = 60.0  # a camera that fails again sooner than this is flapping, and is not logged again
@@ -48,8 +50,8 @@ def watching(control: Control, open_source: SourceFactory, on_end: Callable[[], 
     finally:
         stop.set()
         thread.join(STOP_S)
-    if failures:
-        raise failures[0]
+        if failures:
+            raise failures[0]
     if thread.is_alive():
         raise EdgedError(f"The camera loop did not end within {STOP_S:.0f} s, so it was abandoned.")
 
@@ -79,7 +81,7 @@ class Watch:
         except SourceEnded:
             log.info("The recording has ended")
         finally:
-            self._room.darken("paused" if self._control.paused else "offline", "stopped")
+            self._room.darken("paused" if self._control.paused else "offline", "stopped", "It has stopped.")
 
     def _rest(self) -> None:
         self._room.darken("paused", "paused")

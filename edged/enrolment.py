@@ -1,0 +1,186 @@
+"""Turns recordings into visits, and adds visits to the gallery once they have been checked."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import asdict, dataclass
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from edged.config import Config
+from edged.errors import EdgedError
+from edged.gallery.store import Gallery
+from edged.identity import coaching
+from edged.identity.household import Household
+from edged.models.networks import Networks
+from edged.perception import Perception
+from edged.records.tracks import Series, Track, Visit
+from edged.sources.recordings import Recording, group_visits
+from edged.tracking.trails import MAX_BODY_LOOKS, MAX_FACE_LOOKS, NEW_VISIT_DOUBT, Trail
+
+TOGETHER_S = 0.3  # two tracks that share less are one person, handed from one track to the next
+COMPARED_PARTS = 12  # every pair of the longest parts is compared, so more would cost their square
+
+
+class SomeoneElseError(EdgedError):
+    """The visit seems to show another person. The user may know better, and force it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    """What an enrolment did. `added` leaves out the visits that the person already had."""
+
+    person: str
+    name: str
+    added: int
+    visits: int
+    strength: dict[str, dict[str, Any]]
+    warnings: list[str]
+
+
+def strength_of(visits: Sequence[Visit]) -> dict[str, dict[str, Any]]:
+    """Give each cue's `level` and `advice`."""
+    return {cue: asdict(strength) for cue, strength in coaching.strength(visits).items()}
+
+
+def enroll(
+    gallery: Gallery,
+    household: Household,
+    name: str,
+    visits: Sequence[tuple[Visit, datetime]],
+    *,
+    replace: bool = False,
+    force: bool = False,
+) -> Enrolled:
+    """Store all of the visits or none. `household` is the gallery's, as it stands."""
+    known = gallery.find(name)
+    resembles: dict[str, None] = {}
+    for visit, _ in visits:
+        if not _usable(visit):
+            raise EdgedError(
+                "Too little has been seen of that person. Have them face the camera and walk about."
+            )
+        review = coaching.review(visit, known.id if known else None, household)
+        if review.plainly is not None and not force:
+            raise SomeoneElseError(
+                f"This looks plainly like {review.plainly}, who is enrolled already. "
+                f"If it really is {name}, force it (--force)."
+            )
+        resembles |= dict.fromkeys(
+            (review.plainly, *review.resembles) if review.plainly else review.resembles
+        )
+    person_id = gallery.enroll(name, visits, replace=replace)
+    person = next(each for each in gallery.people() if each.id == person_id)
+    warnings = [
+        f"{person.name} is hard to tell from {other}, so either may go unnamed. More visits of both help."
+        for other in resembles
+    ]
+    had = 0 if replace or known is None else len(known.visits)
+    stored = [each.visit for each in person.visits]
+    return Enrolled(person.id, person.name, len(stored) - had, len(stored), strength_of(stored), warnings)
+
+
+def read_visits(
+    paths: Sequence[Path], config: Config, *, force: bool = False, on_start: Callable[[str], None] = bool
+) -> list[tuple[Visit, datetime]]:
+    """Read one dated visit from each recording, or refuse them all. `on_start` is told which is next."""
+    networks = Networks(config.models_dir)
+    visits = []
+    for recording in group_visits(paths):
+        on_start(recording.label)
+        visit = read_visit(recording, networks, config.identity.cues, force=force)
+        visits.append((visit, recording.date or datetime.now(timezone.utc)))
+    return visits
+
+
+def read_visit(
+    recording: Recording, networks: Networks, cues: Collection[str], *, force: bool = False
+) -> Visit:
+    """Measure the one person in a recording, who may leave the view and come back."""
+    perception = Perception(lambda: networks, cues)
+    parts, label = _Parts(recording), recording.label
+    for item in recording:
+        if (tracks := perception.see(item)) is not None:
+            parts.add(item.t, tracks)
+    seen = parts.visits()
+    if not seen:
+        raise EdgedError(f"{label}: nobody is in it. Use a recording in which one person is clearly in view.")
+    longest = sorted(seen, key=_looks, reverse=True)[:COMPARED_PARTS]
+    if not force and any(itertools.starmap(coaching.different, itertools.combinations(longest, 2))):
+        raise SomeoneElseError(
+            f"{label}: it seems to show two or more people, one after the other. "
+            "Keep only the person to enrol, or force it (--force) if it is one person."
+        )
+    visit = Visit(
+        _joined([part.body for part in seen], MAX_BODY_LOOKS),
+        _joined([part.face for part in seen], MAX_FACE_LOOKS),
+    )
+    if not _usable(visit):
+        raise EdgedError(
+            f"{label}: someone is in it, but neither face nor body is seen well enough. "
+            "Use a longer, closer or brighter recording."
+        )
+    return visit
+
+
+class _Parts:
+    """Splits a recording into stretches that each certainly show one person, and refuses company."""
+
+    def __init__(self, recording: Recording) -> None:
+        self._place = recording.place
+        self._photos = recording.kind == "photos"
+        self._open: dict[int, Trail] = {}
+        self._since: dict[int, float] = {}
+        self._closed: list[Visit] = []
+
+    def add(self, t: float, tracks: Sequence[Track]) -> None:
+        self._since = {track.id: self._since.get(track.id, t) for track in tracks}
+        self._refuse_company(t, [track for track in tracks if track.confirmed])
+        doubted = {track.id for track in tracks if self._photos or track.doubt > NEW_VISIT_DOUBT}
+        self._close([number for number in self._open if number in doubted or number not in self._since])
+        for track in tracks:
+            if track.fresh:
+                trail = self._open.setdefault(track.id, Trail(track.id, track.last, t))
+                trail.confirmed = track.confirmed
+                trail.see(t, track.last)
+
+    def visits(self) -> list[Visit]:
+        self._close(list(self._open))
+        return self._closed
+
+    def _close(self, numbers: list[int]) -> None:
+        trails = [self._open.pop(number) for number in numbers]
+        self._closed += [trail.visit() for trail in trails if trail.confirmed]
+
+    def _refuse_company(self, t: float, people: Sequence[Track]) -> None:
+        if self._photos and (count := sum(track.fresh for track in people)) > 1:
+            raise EdgedError(f"{self._place(t)}: {count} people are in it. Crop it to the person to enrol.")
+        for one, other in itertools.combinations(people, 2):
+            met_t = max(self._since[one.id], self._since[other.id])
+            if min(one.seen_t, other.seen_t) - met_t > TOGETHER_S:
+                raise EdgedError(
+                    f"{self._place(met_t)}: {len(people)} people are in view. Use a recording of one person alone."
+                )
+
+
+def _looks(visit: Visit) -> int:
+    return sum(len(series.t) for series in (visit.body, visit.face) if series is not None)
+
+
+def _usable(visit: Visit) -> bool:
+    return any(strength.level > 0 for strength in coaching.strength([visit]).values())
+
+
+def _joined(parts: Iterable[Series | None], most: int) -> Series | None:
+    """Join one cue's looks in order of time, thinned evenly to at most `most`."""
+    present = [part for part in parts if part is not None]
+    if not present:
+        return None
+    t, values = (
+        np.concatenate([part.t for part in present]),
+        np.concatenate([part.values for part in present]),
+    )
+    kept = np.argsort(t, kind="stable")[np.linspace(0, len(t) - 1, min(len(t), most)).round().astype(int)]
+    return Series(present[0].network, t[kept], values[kept])
