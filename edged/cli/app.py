@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from edged import __version__
-from edged.cli import config, enroll, pause, run
+from edged.cli import config, enroll, models, pause, run
 from edged.cli.logs import start_logging
 
 app = typer.Typer(
@@ -51,3 +51,4 @@ app.command()(enroll.enroll)
 app.command()(pause.pause)
 app.command()(pause.resume)
 app.add_typer(config.app, name="config")
+app.add_typer(models.app, name="models")

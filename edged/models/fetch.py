@@ -3,6 +3,7 @@
 Run as a program, it does so for a process that must stay small: the converters' memory goes when it ends.
 """
 
+import errno
 import fcntl
 import logging
 import os
@@ -13,6 +14,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from edged import files
 from edged.errors import EdgedError
 from edged.models import catalogue, originals, shelf
 from edged.models.catalogue import Spec
@@ -102,19 +104,28 @@ def _keep(models_dir: Path, spec: Spec, content: bytes) -> None:
 
 
 def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)
+    _make_readable_folder(path.parent)
+    with files.replacing(path) as stream:
+        os.fchmod(stream.fileno(), 0o644)
+        stream.write(content)
+
+
+def _make_readable_folder(folder: Path) -> None:
+    """The networks are no secret, and the service must read them even in a folder that stays root's."""
+    if not folder.is_dir():
+        files.make_folder(folder)
+        folder.chmod(0o755)
 
 
 @contextmanager
 def _locked(models_dir: Path) -> Iterator[None]:
     """Wait for any other fetch into this folder. The lock goes with its process, however that ends."""
-    models_dir.mkdir(parents=True, exist_ok=True)
+    _make_readable_folder(models_dir)
     descriptor = os.open(models_dir, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if not os.access(models_dir, os.W_OK):  # better known before a download than after it
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
         yield
     finally:
         os.close(descriptor)

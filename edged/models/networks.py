@@ -98,19 +98,27 @@ class Networks:
             return self._open[spec]
 
     def _file(self, spec: Spec) -> Path:
-        while (path := shelf.find_converted(self._models_dir, spec)) is None:
-            # MediaPipe's networks come in one download, so they are fetched together.
-            _fetch_apart(self._models_dir, catalogue.MEDIAPIPE if spec in catalogue.MEDIAPIPE else [spec])
-        return path
-
-
-def _fetch_apart(models_dir: Path, specs: Sequence[Spec]) -> None:
-    """Fetch in a process of its own, so that the converters never weigh on this one."""
-    command = [sys.executable, "-m", "edged.models.fetch", str(models_dir), *(spec.name for spec in specs)]
-    result = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True, check=False)
-    if result.returncode:
-        raise EdgedError(
-            result.stdout
-            or f"Converting the networks ended with status {result.returncode}. "
-            "Free some memory, and run `edged models fetch`."
+        if path := shelf.find_converted(self._models_dir, spec):
+            return path
+        # MediaPipe's networks come in one download, so they are fetched together.
+        failure = _fetch_apart(
+            self._models_dir, catalogue.MEDIAPIPE if spec in catalogue.MEDIAPIPE else [spec]
         )
+        if path := shelf.find_converted(self._models_dir, spec):
+            return path
+        raise EdgedError(
+            failure or f"Converting {spec.file} did not finish. Run `edged models fetch` to see why."
+        )
+
+
+def _fetch_apart(models_dir: Path, specs: Sequence[Spec]) -> str:
+    """Fetch in a process of its own, so that the converters never weigh on this one. Returns any failure."""
+    names = [spec.name for spec in specs]
+    return subprocess.run(
+        [sys.executable, "-m", "edged.models.fetch", str(models_dir.absolute()), *names],
+        cwd=Path(__file__).parents[2],  # `-m` imports from here first, which must not be a stranger's folder
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        text=True,
+        check=False,
+    ).stdout

@@ -77,7 +77,9 @@ def download_wheel(scratch: Path) -> Path:
     wheel = catalogue.MEDIAPIPE_WHEEL
     log.info("Downloading the pose and face geometry networks (36 MB)")
     command = [sys.executable, *_PIP_DOWNLOAD, "--dest", str(scratch), wheel.address]
-    failed = subprocess.run(command, capture_output=True, stdin=subprocess.DEVNULL, check=False).returncode
+    failed = subprocess.run(
+        command, cwd=scratch, capture_output=True, stdin=subprocess.DEVNULL, check=False
+    ).returncode
     if failed:
         raise EdgedError(
             f"Cannot download the pose networks: pip could not get {wheel.address}. Check the network,\n"

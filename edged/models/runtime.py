@@ -1,5 +1,7 @@
 """The one place that opens ONNX Runtime."""
 
+import ctypes
+import functools
 import os
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -8,6 +10,8 @@ from typing import Any, TypeAlias
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 import onnxruntime
+
+from edged.files import make_folder
 
 Session: TypeAlias = onnxruntime.InferenceSession
 Provider: TypeAlias = tuple[str, dict[str, Any]]
@@ -28,8 +32,7 @@ def choose_providers(available: list[str], engine_cache: Path | None) -> list[Pr
         tensorrt |= {
             "trt_engine_cache_enable": True,
             "trt_timing_cache_enable": True,
-            # An engine only fits the runtime that built it.
-            "trt_engine_cache_path": str(engine_cache / onnxruntime.__version__),
+            "trt_engine_cache_path": str(engine_cache),
         }
     cuda = {"arena_extend_strategy": "kSameAsRequested", "cudnn_conv_algo_search": "HEURISTIC"}
     wanted: list[Provider] = [(TENSORRT, tensorrt), (CUDA, cuda), (CPU, {})]
@@ -40,11 +43,36 @@ def open_session(
     model: bytes | Path, *, accelerate: bool = False, engine_cache: Path | None = None, threads: int = 1
 ) -> Session:
     """Open a graph on the CPU or, with `accelerate`, on the best provider at hand. Idle threads sleep."""
+    _share_one_arena()
     options = onnxruntime.SessionOptions()
+    options.add_session_config_entry("session.use_env_allocators", "1")
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     options.log_severity_level = ERRORS_ONLY
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.inter_op.allow_spinning", "0")
     available = onnxruntime.get_available_providers() if accelerate else [CPU]
-    return onnxruntime.InferenceSession(model, options, providers=choose_providers(available, engine_cache))
+    if engine_cache is not None and TENSORRT in available:
+        # An engine only fits the software that built it, and a new JetPack brings a new kernel.
+        engine_cache /= f"{onnxruntime.__version__}-{os.uname().release}"
+        make_folder(engine_cache)
+    session = onnxruntime.InferenceSession(
+        model, options, providers=choose_providers(available, engine_cache)
+    )
+    _return_freed_memory()
+    return session
+
+
+@functools.cache
+def _share_one_arena() -> None:
+    """Let all sessions work in the same scratch memory, since they take turns."""
+    cpu = onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    )
+    onnxruntime.create_and_register_allocator(cpu, onnxruntime.OrtArenaCfg({}))
+
+
+def _return_freed_memory() -> None:
+    """Loading copies the weights several times, and glibc keeps what is freed unless it is asked."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)

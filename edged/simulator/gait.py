@@ -87,6 +87,6 @@ def posture(build: Build, walked_m: float, effort: float = 1.0) -> Joints:
 
 
 def turn(heading: float) -> Floats:
-    """Give the matrix that turns a body's own frame about the upright. Heading 0 faces +z, and pi/2 faces +x."""
+    """Give the matrix that turns a body about the upright. Heading 0 faces +z, and pi/2 faces +x."""
     cos, sin = math.cos(heading), math.sin(heading)
     return np.array([[cos, 0, sin], [0, 1, 0], [-sin, 0, cos]])

@@ -4,11 +4,12 @@ The constructors fold what they can into the convolution next to them, since ONN
 work on a blocked layout that any other layer makes it leave and enter again.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from onnx import TensorProto
 
 from edged.models.catalogue import Spec
 from edged.records.arrays import Floats
@@ -42,10 +43,11 @@ def picture(spec: Spec) -> Layer:
     """Take a [size, size, 3] crop of bytes, and normalise it as the network expects."""
     side = spec.size
     crop = Layer("Input", (1, side, side, 3))
-    planes = Layer("Transpose", (1, 3, side, side), (crop,), {"perm": (0, 3, 1, 2)})
-    x = Layer("Cast", planes.shape, (planes,), {"to": 1})
+    # TensorRT takes bytes only if the first thing done to them is a cast.
+    x = Layer("Cast", crop.shape, (crop,), {"to": TensorProto.FLOAT})
+    x = Layer("Transpose", (1, 3, side, side), (x,), {"perm": (0, 3, 1, 2)})
     if any(spec.mean):
-        x = Layer("Sub", x.shape, (x, np.float32(spec.mean).reshape(1, 3, 1, 1)))
+        x = Layer("Sub", x.shape, (x, np.array(spec.mean, np.float32).reshape(1, 3, 1, 1)))
     return Layer("Mul", x.shape, (x, np.array(1 / spec.spread, np.float32)))
 
 
@@ -63,6 +65,12 @@ def convolve(x: Layer, weights: Floats, bias: Floats, stride: int = 1, pads: Pad
     if x.op == "Mul":
         x, weights = x.source, weights * np.asarray(x.inputs[1])
     kernel = weights.shape[2]
+    if x.op == "Resize" and kernel == stride == 1 and pads == NO_PADS:
+        # Both are linear and act on different axes, so the convolution may run on the smaller map.
+        small = convolve(x.source, weights, bias)
+        return replace(x, shape=(1, small.channels, *x.shape[2:]), inputs=(small, *x.inputs[1:]))
+    if x.shape[2:] == (1, 1) and kernel == 3 and pads == (1, 1, 1, 1):
+        return convolve(x, weights[:, :, 1:2, 1:2], bias)  # the other taps only ever meet padding
     attributes = {
         "kernel_shape": (kernel, kernel),
         "strides": (stride, stride),
@@ -89,7 +97,16 @@ def pad(x: Layer, before: tuple[int, ...], after: tuple[int, ...]) -> Layer:
 
 def add(a: Layer, b: Layer) -> Layer:
     """Add two maps of one shape."""
-    return Layer("Add", a.shape, (a, b))
+    return Layer("Add", a.shape, (_blocked(a), _blocked(b)))
+
+
+def _blocked(x: Layer) -> Layer:
+    """Write padding as a convolution that copies, which stays in the blocked layout and takes in the sum."""
+    if x.op != "Pad":
+        return x
+    _, ahead, top, left, _, _, bottom, right = np.asarray(x.inputs[1]).tolist()
+    copy = np.eye(x.channels, x.source.channels, -ahead)[:, :, None, None]
+    return convolve(x.source, copy, np.zeros(x.channels), pads=(top, left, bottom, right))
 
 
 def relu(x: Layer) -> Layer:
@@ -103,8 +120,20 @@ def relu6(x: Layer) -> Layer:
 
 
 def prelu(x: Layer, slopes: Floats) -> Layer:
-    """Scale each channel's negative values by its slope."""
-    return Layer("PRelu", x.shape, (x, slopes.reshape(-1, 1, 1)))
+    """Scale each channel's negative values by its slope, as `slope * x + (1 - slope) * relu(x)`.
+
+    The runtime's own PRelu goes value by value, and is slower than the rest of the face mesh together.
+    """
+    rest = 1 - slopes
+    # Scaling first lets the runtime clip in the same pass, but only keeps the result if no sign flips.
+    rising = relu(_scale(x, rest)) if (rest >= 0).all() else _scale(relu(x), rest)
+    return add(_scale(x, slopes), rising)
+
+
+def _scale(x: Layer, gains: Floats) -> Layer:
+    """Multiply each channel. Unlike Mul, a batch normalisation has a kernel for the blocked layout."""
+    zeros, ones = np.zeros_like(gains), np.ones_like(gains)
+    return Layer("BatchNormalization", x.shape, (x, gains, zeros, zeros, ones), {"epsilon": 0.0})
 
 
 def reshape(x: Layer, shape: tuple[int, ...]) -> Layer:
