@@ -48,16 +48,19 @@ class Perception:
         item: Frame | Scene,
         settled: Collection[int] = (),
         faces_wanted: Collection[int] | None = None,
+        studied: Collection[int] | None = (),
     ) -> tuple[Track, ...] | None:
         """Return the living tracks, or None if the frame was not looked at.
 
         `settled` tracks are looked at less often. Faces are read often on the `faces_wanted` tracks, which
-        by default are all, and now and then on the others.
+        by default are all, and now and then on the others. `studied` tracks, or all for None, are being
+        enrolled, and are looked at without thrift.
         """
-        scene = item if isinstance(item, Scene) else self._look(item, settled, faces_wanted)
-        if scene is None:
-            return None
-        self._tracks = self._tracker.update(scene)
+        if isinstance(item, Frame):
+            if item.t < self.next_look_t:
+                return None
+            item = self._eyes().look(item, self._attention(settled, faces_wanted, studied))
+        self._tracks = self._tracker.update(item)
         return self._tracks
 
     def reset(self) -> None:
@@ -65,12 +68,17 @@ class Perception:
         self._tracker.reset()
         self._vision, self._tracks = None, ()
 
-    def _look(self, frame: Frame, settled: Collection[int], wanted: Collection[int] | None) -> Scene | None:
+    def _eyes(self) -> "Vision":
         if self._vision is None:
             from edged.vision.vision import Vision
 
             self._vision = Vision(self._networks(), faces=self._faces)
-        foci = tuple(
+        return self._vision
+
+    def _attention(
+        self, settled: Collection[int], wanted: Collection[int] | None, studied: Collection[int] | None
+    ) -> Attention:
+        foci = (
             Focus(
                 track.id,
                 track.last,
@@ -79,7 +87,8 @@ class Perception:
                 track.confirmed,
                 face_wanted=wanted is None or track.id in wanted or not track.confirmed,
                 settled=track.id in settled,
+                studied=studied is None or track.id in studied,
             )
             for track in self._tracks
         )
-        return self._vision.look(frame, Attention(foci, self.ignore))
+        return Attention(tuple(foci))

@@ -1,6 +1,5 @@
 """What was seen at one moment, before anyone knows who it is."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -31,6 +30,11 @@ class Box(NamedTuple):
     @property
     def centre(self) -> tuple[float, float]:
         return self.x + self.width / 2, self.y + self.height / 2
+
+    def grown(self, share: float) -> "Box":
+        """The same box with a margin of `share` of its size on every side."""
+        across, down = share * self.width, share * self.height
+        return Box(self.x - across, self.y - down, self.width + 2 * across, self.height + 2 * down)
 
     def covered_by(self, other: "Box") -> float:
         """The share of this box that lies inside the other."""
@@ -95,6 +99,7 @@ class Focus:
     confirmed: bool
     face_wanted: bool
     settled: bool  # decided, so a few checks a second will do
+    studied: bool  # being enrolled, so every look is wanted
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,4 +107,3 @@ class Attention:
     """The one feedback path: what the last step asks of the next one's vision."""
 
     foci: tuple[Focus, ...] = ()
-    ignore: Sequence[Sequence[Sequence[float]]] = ()  # polygons where new people need not be looked for

@@ -57,7 +57,7 @@ class FigureTracks:
                 figure = _Figure(Trail(next(self._ids), observation, scene.t), path)
                 self._figures.append(figure)
                 matches[figure] = observation
-        gaps_s = {figure: scene.t - (figure.missed_since or scene.t) for figure in matches}
+        gaps_s = {each: 0.0 if each.missed_since is None else scene.t - each.trail.seen_t for each in matches}
         for figure in self._figures:
             if figure in matches:
                 figure.trail.last, figure.missed_since = matches[figure], None

@@ -1,0 +1,35 @@
+"""How often to look. Every number here trades CPU against how soon and how surely people are named."""
+
+from edged.records.observations import Focus
+
+IDLE_S = 0.19  # between thumbnails of an empty room
+BUSY_S = 0.095  # between thumbnails while someone moves
+MOVING, STIRRING = 0.15, 0.03  # shares of a person's box that changed since their joints were read
+EAGER_S = 8.0  # a track that is undecided after this long is unlikely to be decided by haste
+
+FIRST_FACE_GAP_S = 0.18
+FACE_GAP_GROWTH = 1.25  # each further face of one visit tells less
+SLOWEST_FACE_GAP_S = 3.0
+FACE_MISS_GAP_S = 0.35
+CLOSER = 1.25  # a head this much larger than any read so far is worth a look at once
+
+
+def pose_gap_s(focus: Focus, age_s: float, changed: float, *, close_to_others: bool) -> float:
+    """The time to let pass between two readings of one person's joints."""
+    if focus.studied:
+        return BUSY_S if changed > STIRRING else 0.25
+    eager = not focus.settled and age_s < EAGER_S
+    if changed > MOVING:
+        return BUSY_S if close_to_others or not focus.confirmed else 0.15 if eager else 0.28
+    if changed > STIRRING:
+        return 0.28 if eager else 0.6
+    return 0.6 if eager else 4.0
+
+
+def face_gap_s(focus: Focus, faces_read: int) -> float:
+    """The time to let pass after a face was read. Decided tracks are still checked, to catch a swap."""
+    if focus.studied:
+        return FIRST_FACE_GAP_S
+    if not focus.face_wanted:
+        return SLOWEST_FACE_GAP_S
+    return min(FIRST_FACE_GAP_S * FACE_GAP_GROWTH ** min(faces_read, 50), SLOWEST_FACE_GAP_S)

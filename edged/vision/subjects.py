@@ -1,0 +1,150 @@
+"""Keep one person in sight from picture to picture."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from edged.models.networks import Networks
+from edged.records.arrays import Image
+from edged.records.observations import Box, Focus
+from edged.vision import pace
+from edged.vision.crops import Crop
+from edged.vision.life import Patch
+from edged.vision.motion import Motion, Thumbnail
+from edged.vision.sights import Sight, faces_near, is_a_person, owner_of, people_in, pose_in
+
+CERTAIN = 0.9  # people nearly always get a higher presence than this, and furniture seldom does
+STANDS_OUT, BLENDS_IN = 0.25, 0.06  # shares of a box that differ from the empty room
+PROOF_TRIES = 4
+PROOF_LASTS_S = 1.5  # a doubtful pose is followed this long on one second opinion
+COAST_S = 1.5
+HOLD_S = 6.0  # how long a shape that no network recognises still counts as the person who was there
+RETRY_S = 0.28
+EDGE = 0.01
+PATCH_SIDE = 2.4  # head sides
+
+
+@dataclass(slots=True, eq=False)
+class Subject:
+    """What vision remembers of one track."""
+
+    sight: Sight
+    born_t: float
+    seen_t: float
+    tried_t: float
+    thumbnail: Thumbnail  # from when the joints were last read
+    proven_t: float | None = None
+    proof_tries: int = 0
+    alive: bool = False
+    patch: Patch | None = None
+    patch_hidden: float = 0.0
+    stood_out: bool = False
+    missing: bool = False
+    face_t: float = -math.inf
+    faces_read: int = 0
+    face_found: bool = False
+    largest_head: float = 0.0
+
+    @classmethod
+    def found(cls, t: float, sight: Sight, motion: Motion) -> "Subject":
+        return cls(sight, t, t, t, motion.thumbnail, t if sight.proven else None)
+
+    def due(self, t: float, focus: Focus, motion: Motion, others: list[Box]) -> bool:
+        """Whether the joints are worth reading now."""
+        box = self.sight.box
+        changed = motion.changed(box, self.thumbnail)
+        if self.missing:
+            resting = t - self.seen_t > HOLD_S
+            return t - self.tried_t >= (4.0 if resting else RETRY_S)
+        if not focus.confirmed and (self.alive or (self.proven_t is None and changed > pace.STIRRING)):
+            return True
+        if not focus.confirmed and changed <= pace.STIRRING:
+            return False
+        close = any(box.grown(0.2).covered_by(other) > 0 for other in others)
+        return t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed, close_to_others=close)
+
+    def watch_for_life(self, image: Image, others: list[Box]) -> None:
+        """Compare the head with how it first looked, unless someone has since come before it or gone."""
+        if self.alive:
+            return
+        x, y = self.sight.head.tolist()
+        crop = Crop(x, y, PATCH_SIDE * self.sight.head_side) if self.patch is None else self.patch.crop
+        height, width = image.shape[:2]
+        area = Box(crop.x / width, crop.y / height, 0, 0)._replace(
+            x=(crop.x - crop.side / 2) / width,
+            y=(crop.y - crop.side / 2) / height,
+            width=crop.side / width,
+            height=crop.side / height,
+        )
+        hidden = sum(area.covered_by(other) for other in others)
+        if self.patch is None or abs(hidden - self.patch_hidden) > 0.1:
+            self.patch, self.patch_hidden = Patch.take(image, crop), hidden
+        else:
+            self.alive = self.patch.has_stirred(image)
+
+    def follow(
+        self, networks: Networks, t: float, image: Image, focus: Focus, motion: Motion
+    ) -> Sight | None:
+        """Look for the person where they should be by now."""
+        self.tried_t = t
+        shift = np.array(focus.velocity) * image.shape[1::-1] * min(t - self.seen_t, COAST_S)
+        last = self.sight
+        if last.pose is None:
+            return _follow_face(networks, image, replace(last, head=last.head + shift))
+        sight = pose_in(networks, image, last.pose.moved(shift))
+        if sight is None and focus.confirmed:
+            sight = _recover(networks, image, last)
+        if sight is None or sight.proven or not self._doubtful(t, sight, motion):
+            return sight
+        if is_a_person(networks, image, sight):
+            return replace(sight, proven=True)
+        self.proof_tries += 1
+        on_trial = self.proven_t is None and self.proof_tries < PROOF_TRIES
+        return sight if on_trial else None
+
+    def saw(self, t: float, sight: Sight, motion: Motion) -> None:
+        self.sight, self.seen_t, self.thumbnail, self.missing = sight, t, motion.thumbnail, False
+        self.stood_out |= motion.foreground(sight.box) > STANDS_OUT
+        if sight.proven:
+            self.proven_t = t
+
+    def lingers(self, t: float, motion: Motion, others: list[Box]) -> bool:
+        """Whether a person whom the networks have lost seems to be there all the same: bent, fallen, covered."""
+        box = self.sight.box
+        foreground = motion.foreground(box)
+        if self.stood_out and foreground < BLENDS_IN:
+            return False
+        if any(box.covered_by(other) > 0.5 for other in others):
+            return False
+        if motion.changed(box, self.thumbnail) < pace.MOVING:
+            return True
+        at_edge = min(box.x, 1 - box.x - box.width) < EDGE
+        return not at_edge and foreground > pace.MOVING and t - self.seen_t < HOLD_S
+
+    def _doubtful(self, t: float, sight: Sight, motion: Motion) -> bool:
+        if self.proven_t is None or self.missing:
+            return True
+        if t - self.proven_t < PROOF_LASTS_S:
+            return False
+        return sight.confidence < CERTAIN or (self.stood_out and motion.foreground(sight.box) < BLENDS_IN)
+
+
+def _follow_face(networks: Networks, image: Image, last: Sight) -> Sight | None:
+    faces = faces_near(networks, image, last)
+    return owner_of(networks, image, faces[0]) if faces else None
+
+
+def _recover(networks: Networks, image: Image, last: Sight) -> Sight | None:
+    """Detect afresh around the last place, since a quick turn or a fall outruns the crop."""
+    height, width = image.shape[:2]
+    x, y = last.box.centre
+    side = 1.7 * max(last.box.width * width, last.box.height * height)
+    people = people_in(networks, image, Crop(x * width, y * height, side), [])
+    people = [
+        sight for sight in people if max(sight.box.covered_by(last.box), last.box.covered_by(sight.box)) > 0.2
+    ]
+    if people:
+        return min(people, key=lambda sight: math.dist(sight.box.centre, (x, y)))
+    faces = [face for face in faces_near(networks, image, last) if last.has_head_at(face.centre)]
+    return Sight.of_face(image, faces[0]) if faces else None
