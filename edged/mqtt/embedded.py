@@ -32,7 +32,7 @@ class EmbeddedBroker:
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()), name="broker", daemon=True)
 
-    def __enter__(self) -> "EmbeddedBroker":
+    def __enter__(self) -> "EmbeddedBroker":  # noqa: PYI034 - Python 3.10 has no Self
         self.start()
         return self
 

@@ -82,7 +82,9 @@ class Broker:
             self._running = EmbeddedBroker(self.port)
             self._running.start()
         else:
-            self._running = subprocess.Popen([MOSQUITTO, "-c", self.folder / "mosquitto.conf"])
+            self._running = subprocess.Popen(
+                [MOSQUITTO, "-c", self.folder / "mosquitto.conf"], stderr=subprocess.DEVNULL
+            )
             wait_for(self._listening, "Mosquitto to listen")
 
     def stop(self):
