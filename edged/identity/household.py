@@ -1,0 +1,116 @@
+"""The enrolled people, fitted and ready to be scored."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from edged.config import IdentityConfig
+from edged.identity.published import PublishedScorer
+from edged.identity.scoring import Beliefs, Statistics, VisitScorer
+from edged.profiles.catalogue import is_wanted, published_cues, shipped_cues
+from edged.profiles.cue import Block, Cue, Statistic
+from edged.records.arrays import Floats
+from edged.records.people import Person
+from edged.records.tracks import Visit
+
+YEAR = timedelta(days=365.25)
+OLDEST_YEARS = 10.0  # a board whose clock is wrong must not forget everyone
+# Two visits differ by about 1 on this scale. Far below that they are one sitting, and count once.
+SAME_SITTING = 0.1
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Household:
+    """People in the order of the scorer's columns. It is built once, and may be shared among threads."""
+
+    ids: tuple[str, ...]
+    names: tuple[str, ...]
+    model: str
+    cues: Mapping[str, Cue]  # by the tag of the looks that each reads
+    scorer: VisitScorer | PublishedScorer
+    visits: Mapping[str, Statistics]  # by the visit's id
+    with_faces: bool  # someone can be told by their face
+
+
+def fit_household(
+    people: Sequence[Person],
+    settings: IdentityConfig,
+    now: datetime,
+    previous: Household | None = None,
+    cues: Mapping[str, Cue] | None = None,
+) -> Household:
+    """Fit everyone. Visits that `previous` has summed up already are not read again."""
+    if cues is None:
+        cues = shipped_cues() if settings.model == "visit" else published_cues()
+    cues = {network: cue for network, cue in cues.items() if is_wanted(network, settings.cues)}
+    known = previous.visits if previous is not None and previous.cues == cues else {}
+    visits = {
+        each.id: known[each.id] if each.id in known else summarise(each.visit, cues, enrolling=True)
+        for person in people
+        for each in person.visits
+    }
+    scorer: VisitScorer | PublishedScorer
+    if settings.model == "visit":
+        aged = [[(visits[each.id], (now - each.date) / YEAR) for each in person.visits] for person in people]
+        seen = {name for statistics in visits.values() for name in statistics}
+        blocks = [block for cue in cues.values() for block in cue.blocks if block.name in seen]
+        scorer = VisitScorer({block.name: believe(block, aged) for block in blocks})
+    else:
+        own = [[visits[each.id] for each in person.visits] for person in people]
+        scorer = PublishedScorer(settings.model, own, use_priors=settings.rule != "ml")
+    return Household(
+        tuple(person.id for person in people),
+        tuple(person.name for person in people),
+        settings.model,
+        cues,
+        scorer,
+        visits,
+        with_faces=any("face" in statistics for statistics in visits.values()),
+    )
+
+
+def summarise(visit: Visit, cues: Mapping[str, Cue], *, enrolling: bool = False) -> Statistics:
+    """Give a whole visit's statistics. Looks from a network that no cue reads are passed over."""
+    statistics: dict[str, Statistic] = {}
+    for series in (visit.body, visit.face):
+        if series is not None and series.network in cues and len(series.t):
+            summary = cues[series.network].start(enrolling=enrolling)
+            summary.add(series.t, series.values)
+            statistics |= summary.statistics()
+    return statistics
+
+
+def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) -> Beliefs:
+    """Give each person's posterior N(m, P) in one block, from their visits and each one's age in years."""
+    precision = np.tile(1 / block.between, (len(people), 1))
+    pulled, has = np.zeros_like(precision), np.zeros(len(people))
+    for index, visits in enumerate(people):
+        if own := [(visit[block.name], years) for visit, years in visits if block.name in visit]:
+            means = np.array([statistic.mean for statistic, _ in own])
+            variances = np.array([statistic.variance for statistic, _ in own])
+            years = np.array([[min(max(years, 0.0), OLDEST_YEARS)] for _, years in own])
+            weights = _originality(means, variances) / (
+                variances + years * block.drift_per_year * block.between
+            )
+            precision[index] += weights.sum(axis=0)
+            pulled[index] = (weights * means).sum(axis=0)
+            has[index] = 1
+    return Beliefs(
+        block, np.ascontiguousarray((pulled / precision).T), np.ascontiguousarray(1 / precision.T), has
+    )
+
+
+def _originality(means: Floats, variances: Floats) -> Floats | float:
+    """Share one visit's weight among its near copies. Gives [v, 1]."""
+    if len(means) == 1:
+        return 1.0
+    apart = np.array(
+        [
+            ((means - mean) ** 2 / (variances + own)).mean(axis=1)
+            for mean, own in zip(means, variances, strict=True)
+        ]
+    )
+    shares: Floats = 1 / (apart < SAME_SITTING).sum(axis=1, keepdims=True)
+    return shares

@@ -1,0 +1,141 @@
+"""Feeds the `visit` graph: tracks' statistics against enrolled people's beliefs."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from edged.identity.graphs import open_graph
+from edged.profiles.cue import Block, Statistic
+from edged.records.arrays import Floats
+
+Statistics: TypeAlias = Mapping[str, Statistic]  # by the block's name
+
+# Shares of the stranger. More names fewer lookalikes, and every resident a little later.
+RELATIVES = 0.05
+# Neighbours differ from a person as any two people do. They take over where a camera shifts everyone alike.
+NEIGHBOURS = 0.05
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Beliefs:
+    """Where H people's means lie in one block: `mean` and `variance` are [d, H], and `has` is [H]."""
+
+    block: Block
+    mean: Floats
+    variance: Floats
+    has: Floats
+
+
+@dataclass(frozen=True, slots=True)
+class Scores:
+    """One track against H people."""
+
+    log_posterior: Floats  # [H + 1], the stranger last
+    log_ratio: Floats  # [H], against the stranger
+    cues: tuple[str, ...]  # of each row of `block_ratio`
+    block_ratio: Floats  # [K, H], against the population
+
+    def evidence(self, person: int) -> dict[str, float]:
+        """Split one person's log-likelihood ratio against the stranger among the cues that had a say."""
+        sums: dict[str, float] = defaultdict(float)
+        for cue, ratio in zip(self.cues, self.block_ratio[:, person].tolist(), strict=True):
+            if ratio:
+                sums[cue] += ratio
+        # Lookalikes are mixed in after the sum, so what they take is shared in proportion.
+        taken = sum(sums.values()) - float(self.log_ratio[person])
+        size = sum(map(abs, sums.values())) or 1.0
+        return {cue: ratio - taken * abs(ratio) / size for cue, ratio in sums.items()}
+
+
+def unmoved(log_prior: Floats) -> Scores:
+    """Give the scores of a track that shares no cue with anyone."""
+    people = len(log_prior) - 1
+    return Scores(log_prior, np.zeros(people), (), np.zeros((0, people)))
+
+
+def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, Floats]:
+    """Lay blocks end to end, as the graph's inputs that do not change from one track to the next."""
+    blocks = [each.block for each in beliefs]
+    sizes = np.array([len(block.between) for block in blocks])
+    between = np.concatenate([block.between for block in blocks])
+    kinship = np.repeat([block.kinship for block in blocks], sizes)
+    people = max(len(beliefs[0].has), 1)
+    tails = np.array([[block.tails] for block in blocks])
+    relative = (1 - kinship**2) * between + kinship**2 * between / (1 + between)
+    return {
+        "person_mean": np.concatenate([each.mean for each in beliefs]),
+        "person_variance": np.concatenate([each.variance for each in beliefs]),
+        "person_has": np.array([each.has for each in beliefs]),
+        "member": np.repeat(np.eye(len(blocks)), sizes, axis=1),
+        "replaced_by": np.array([[float(poor.name in rich.replaces) for rich in blocks] for poor in blocks]),
+        "between": between,
+        "tails": tails,
+        "power": tails + sizes[:, None],
+        "weight": np.array([[block.weight] for block in blocks]),
+        "log_fluke": np.log([[block.fluke] for block in blocks]),
+        "pull": np.array([kinship, np.ones_like(kinship)])[:, None, None],
+        "spread": np.array([relative, 2 * between])[:, None, None],
+        "lookalike_share": np.array([RELATIVES, NEIGHBOURS])[:, None, None] / people,
+        "population_share": np.array([1 - RELATIVES - NEIGHBOURS]),
+    }
+
+
+class VisitScorer:
+    """Scores tracks on the blocks that can count for them, and spends nothing on the rest."""
+
+    def __init__(self, beliefs: Mapping[str, Beliefs]) -> None:
+        self.beliefs = beliefs
+        self._useful: dict[frozenset[str], tuple[str, ...]] = {}
+        self._inputs: dict[tuple[str, ...], dict[str, Floats]] = {}
+
+    def score(self, tracks: Sequence[Statistics], log_priors: Sequence[Floats]) -> list[Scores]:
+        """Score each track under its own [H + 1] log-prior."""
+        groups = defaultdict(list)
+        for index, statistics in enumerate(tracks):
+            groups[self._blocks_for(frozenset(statistics))].append(index)
+        scores = {index: unmoved(log_priors[index]) for index in groups.pop((), ())}
+        for names, indices in groups.items():
+            rows = [[tracks[index][name] for name in names] for index in indices]
+            outputs = self._run(names, rows, np.array([log_priors[index] for index in indices]))
+            cues = tuple(self.beliefs[name].block.cue for name in names)
+            for index, posterior, ratio, blocks in zip(indices, *outputs, strict=True):
+                scores[index] = Scores(posterior, ratio, cues, blocks)
+        return [scores[index] for index in range(len(tracks))]
+
+    def lenient(self, statistics: Statistics) -> Statistics:
+        """Allow for a resident who is seen worse than the cues can tell."""
+        return {
+            name: Statistic(each.mean, each.variance * self.beliefs[name].block.leniency, each.trust)
+            for name, each in statistics.items()
+            if name in self.beliefs
+        }
+
+    def _blocks_for(self, offered: frozenset[str]) -> tuple[str, ...]:
+        if offered not in self._useful:
+            shared = [each for name, each in self.beliefs.items() if name in offered]
+            self._useful[offered] = tuple(
+                poor.block.name
+                for poor in shared
+                if np.any(
+                    poor.has > sum(rich.has for rich in shared if poor.block.name in rich.block.replaces)
+                )
+            )
+        return self._useful[offered]
+
+    def _run(self, names: tuple[str, ...], rows: list[list[Statistic]], log_prior: Floats) -> list[Floats]:
+        if names not in self._inputs:
+            self._inputs[names] = people_inputs([self.beliefs[name] for name in names])
+        flat = [each for row in rows for each in row]
+        tracks = {
+            "mean": np.concatenate([each.mean for each in flat], dtype=np.float64).reshape(len(rows), -1),
+            "variance": np.concatenate([each.variance for each in flat], dtype=np.float64).reshape(
+                len(rows), -1
+            ),
+            "trust": np.array([each.trust for each in flat], np.float64).reshape(len(rows), -1),
+            "log_prior": log_prior,
+        }
+        outputs: list[Floats] = open_graph("visit").run(None, self._inputs[names] | tracks)
+        return outputs

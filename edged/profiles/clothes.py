@@ -1,0 +1,71 @@
+"""The clothes cue: the colour of torso and legs, trusted as far as it is unusual."""
+
+import math
+
+import numpy as np
+
+from edged.profiles.cue import Block, Statistic
+from edged.records.arrays import Floats
+
+NETWORK = "clothes"
+
+# CIE L, a and b, and the spread of L: their mean, their deviation among garments, and that of one garment
+# from one stay in the room to the next.
+CENTRE = np.array([40.0, 2.0, 0.0, 6.0])
+AMONG = np.array([22.0, 15.0, 18.0, 5.0])
+WITHIN = np.array([7.0, 3.0, 3.5, 4.0])
+# Half the world wears black, grey or white, and lamps tint those. Trust rises between these two chromas.
+DULL, VIVID = 8.0, 24.0
+DULL_TRUST = 0.1  # more lets two people in black lend each other a name
+LAMP_TINT = 1.3  # lamps shift b more than a
+CHANGED = 0.2  # the chance that a garment was changed or covered
+FRESH_LOOK_S = 0.2  # looks closer together share one look's weight
+FADING_S = 20.0  # the mean follows a coat taken off, or a lamp switched on, in about this time
+
+_GARMENTS = {"clothes.torso": 1.0, "clothes.legs": 0.5}  # trousers are more alike than tops
+
+
+class ClothesCue:
+    """Reads `Observation.clothes`. What it learns is kept in memory only."""
+
+    blocks = tuple(
+        Block(name, "clothes", (AMONG / WITHIN) ** 2, kinship=0.0, weight=weight, fluke=CHANGED)
+        for name, weight in _GARMENTS.items()
+    )
+
+    def start(self, *, enrolling: bool = False) -> "ClothesSummary":  # noqa: ARG002
+        return ClothesSummary()
+
+
+class ClothesSummary:
+    """A fading mean of each garment, over the looks that show it in colour."""
+
+    def __init__(self) -> None:
+        self._sums = np.zeros((len(_GARMENTS), len(CENTRE)))
+        self._looks = np.zeros(len(_GARMENTS))
+        self._last_t = -math.inf
+
+    def add(self, t: Floats, values: Floats) -> None:
+        for now, garments in zip(t.tolist(), values, strict=True):
+            since_s, self._last_t = max(now - self._last_t, 0.0), now
+            seen = np.isfinite(garments).all(axis=1)
+            kept = np.where(seen, math.exp(-min(since_s, 1.0) / FADING_S), 1.0)
+            weight = seen * min(since_s / FRESH_LOOK_S, 1.0)
+            self._sums = self._sums * kept[:, None] + np.nan_to_num(garments) * weight[:, None]
+            self._looks = self._looks * kept + weight
+
+    def statistics(self) -> dict[str, Statistic]:
+        return {
+            name: _statistic(total / looks, looks)
+            for name, total, looks in zip(_GARMENTS, self._sums, self._looks, strict=True)
+            if looks >= 1
+        }
+
+    def lack(self) -> str | None:
+        return None
+
+
+def _statistic(colour: Floats, looks: float) -> Statistic:
+    chroma = math.hypot(colour[1], colour[2] / LAMP_TINT)
+    trust = float(np.interp(chroma, (DULL, VIVID), (DULL_TRUST, 1.0)))
+    return Statistic((colour - CENTRE) / WITHIN, np.full(len(colour), 1 + 2 / looks), trust)
