@@ -18,6 +18,7 @@ from edged.config.values import (
     Source,
     Topic,
     split_address,
+    without_credentials,
 )
 from edged.errors import ConfigError
 
@@ -56,6 +57,11 @@ class CameraConfig(Section):
         description="polygons of [x, y] corners, 0 to 1, where no track may start with its head: "
         "the television, a mirror, a poster",
     )
+
+    @property
+    def label(self) -> str:
+        """The source as logs and events may show it."""
+        return without_credentials(self.source)
 
     @model_validator(mode="after")
     def _turns_by_quarters(self) -> "CameraConfig":

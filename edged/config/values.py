@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 CAMERA_WORDS = ("auto", "picam", "jetson")
 _CAMERA = re.compile(r"auto|-|\d+|(picam|jetson)(:\d+)?|\w+://.*")
+_SECRET_PART = re.compile(r"[?#]|(?:user|usr|pass|pwd|pw|token|key|auth)\w*=", re.IGNORECASE)
 _NOT_IN_TOPICS = re.compile(r"[+#\x00-\x1f\x7f-\x9f\ud800-\udfff]|^\$")
 
 
@@ -47,6 +48,17 @@ def _source(text: str, info: ValidationInfo) -> str:
     if "@" in text and ":" in text.rpartition("@")[0] and not file.exists():
         raise ValueError("looks like a camera's address, which must start with rtsp://")
     return str(file)
+
+
+def without_credentials(source: str) -> str:
+    """Cut the login from a camera's address, wherever its maker puts one, and however it is escaped."""
+    scheme, is_address, rest = source.partition("://")
+    if not is_address:
+        return source
+    login, _, place = rest.rpartition("@")
+    if "/" in login and _SECRET_PART.search(login):  # the last @ may be in a password that follows the host
+        return f"{scheme}://camera"
+    return f"{scheme}://{_SECRET_PART.split(place)[0]}"
 
 
 def _node(text: str) -> str:

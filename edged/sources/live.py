@@ -8,6 +8,7 @@ from edged.config import CameraConfig
 from edged.errors import EdgedError
 from edged.records.frames import Frame
 from edged.records.observations import Scene
+from edged.sources.recordings import is_stream, open_recording
 
 
 class CameraError(EdgedError):
@@ -44,6 +45,11 @@ def is_camera(source: str) -> bool:
     return bool(re.fullmatch(r"auto|\d+|(picam|jetson)(:\d+)?|\w+://.*|/dev/(?!stdin|fd/|shm/).*", source))
 
 
+def gives_pictures(camera: CameraConfig) -> bool:
+    """Tell whether the source needs the networks, which skeletons do not."""
+    return is_camera(camera.source) or open_recording(Path(camera.source)).kind != "skeletons"
+
+
 def open_live(camera: CameraConfig) -> LiveSource:
     """Open whatever `camera.source` names."""
     if is_camera(camera.source):
@@ -51,8 +57,6 @@ def open_live(camera: CameraConfig) -> LiveSource:
 
         return open_camera(camera)
     path = Path(camera.source)
-    from edged.sources.recordings import is_stream, open_recording
-
     if is_stream(path):
         from edged.sources.feed import SkeletonFeed
 
