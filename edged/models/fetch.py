@@ -38,6 +38,8 @@ def fetch(models_dir: Path, specs: Sequence[Spec] = catalogue.ALL, folder: Path 
         return
     try:
         with _locked(models_dir):
+            for draft in models_dir.glob(".edged-*.partial"):  # left by a fetch that was killed
+                draft.unlink()
             missing = [spec for spec in specs if not shelf.find_converted(models_dir, spec)]
             _fill(models_dir, missing, supplied)
     except OSError as error:
