@@ -1,0 +1,1 @@
+"""The web page: see what the camera sees, and enrol people."""
