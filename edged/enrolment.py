@@ -55,7 +55,7 @@ def enroll(
     force: bool = False,
 ) -> Enrolled:
     """Store all of the visits or none. `household` is the gallery's, as it stands."""
-    known = gallery.find(name)
+    known = gallery.named(name)
     resembles: dict[str, None] = {}
     for visit, _ in visits:
         if not _usable(visit):
@@ -72,7 +72,7 @@ def enroll(
             (review.plainly, *review.resembles) if review.plainly else review.resembles
         )
     person_id = gallery.enroll(name, visits, replace=replace)
-    person = next(each for each in gallery.people() if each.id == person_id)
+    person = next(each for each in gallery.people(lazy=True) if each.id == person_id)
     warnings = [
         f"{person.name} is hard to tell from {other}, so either may go unnamed. More visits of both help."
         for other in resembles
@@ -102,7 +102,7 @@ def read_visit(
     perception = Perception(lambda: networks, cues)
     parts, label = _Parts(recording), recording.label
     for item in recording:
-        if (tracks := perception.see(item)) is not None:
+        if (tracks := perception.see(item, studied=None)) is not None:
             parts.add(item.t, tracks)
     seen = parts.visits()
     if not seen:
@@ -161,7 +161,8 @@ class _Parts:
             met_t = max(self._since[one.id], self._since[other.id])
             if min(one.seen_t, other.seen_t) - met_t > TOGETHER_S:
                 raise EdgedError(
-                    f"{self._place(met_t)}: {len(people)} people are in view. Use a recording of one person alone."
+                    f"{self._place(met_t)}: {len(people)} people are in view. "
+                    "Use a recording of one person alone."
                 )
 
 

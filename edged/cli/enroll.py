@@ -60,7 +60,7 @@ def _from_files(
     from edged.identity.household import fit_household
 
     gallery = Gallery(config.gallery_path)
-    household = fit_household(gallery.people(), config.identity, datetime.now(timezone.utc))
+    household = fit_household(gallery.people(lazy=True), config.identity, datetime.now(timezone.utc))
     with Console(stderr=True).status("") as status:
         visits = enrolment.read_visits(
             paths, config, force=force, on_start=lambda label: status.update(Text(f"Reading {label}"))

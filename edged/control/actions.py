@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from edged import enrolment
 from edged.config import Config
@@ -26,6 +26,9 @@ from edged.pipeline import Pipeline
 from edged.records.events import Origin
 from edged.records.tracks import Visit
 from edged.sources.live import gives_pictures
+
+if TYPE_CHECKING:
+    from edged.gallery.merging import MergeReport
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +52,7 @@ class Control:
         self._roster = Roster(self._gallery, config.identity)
         self._guide: Guide | None = None
         self._reading = threading.Lock()
-        self.room = Room(self._pipeline(first_track), Origin(config.node, config.room, ""))
+        self.room = Room(self._pipeline(config, first_track), Origin(config.node, config.room, ""))
         self._roster.hand_to(self.room)
         try:
             self._drawn = node.read_zones(config.node_dir)
@@ -110,7 +113,7 @@ class Control:
     def export(self, stream: BinaryIO) -> None:
         self._gallery.export(stream)
 
-    def merge(self, stream: BinaryIO) -> object:
+    def merge(self, stream: BinaryIO) -> "MergeReport":
         report = self._gallery.merge(stream)
         self._roster.follow(self.room)
         return report
@@ -186,13 +189,10 @@ class Control:
             if (config.identity.cues, config.camera.source) != (old.identity.cues, old.camera.source):
                 self.warm_up(config)
             if config.identity != old.identity:
-                self._roster.refit(config.identity)
+                self._roster.refit(config.identity, self.room, lambda: self._pipeline(config))
+                settings.announce_study_model(config)
             self.config = config
             self.room.rename(config.room)
-            if config.identity != old.identity:
-                settings.announce_study_model(config)
-                self.room.replace(self._pipeline())
-                self._roster.hand_to(self.room)
             self._ignore()
         self.on_reload()
 
@@ -218,10 +218,10 @@ class Control:
     def _ignore(self) -> None:
         self.room.ignore((*self.config.camera.ignore, *self._drawn))
 
-    def _pipeline(self, first_track: int | None = None) -> Pipeline:
+    def _pipeline(self, config: Config, first_track: int | None = None) -> Pipeline:
         # Starting at a random million keeps numbers apart without a right clock or a write to the disk.
         first_track = first_track or secrets.randbelow(RUNS) * TRACKS_PER_RUN + 1
-        return Pipeline(self.config, self._roster.household, self._networks, first_track=first_track)
+        return Pipeline(config, self._roster.household, self._networks, first_track=first_track)
 
     def _enroll(
         self, name: str, visits: Sequence[tuple[Visit, datetime]], *, replace: bool, force: bool

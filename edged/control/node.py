@@ -43,6 +43,7 @@ def claimed(config: Config) -> Iterator[None]:
 
 
 def is_paused(node_dir: Path) -> bool:
+    """Tell whether the camera is to stay closed."""
     try:
         (node_dir / PAUSED_FILE).stat()
     except FileNotFoundError:
@@ -53,6 +54,7 @@ def is_paused(node_dir: Path) -> bool:
 
 
 def remember_pause(node_dir: Path, *, paused: bool) -> None:
+    """Leave a note for the next start, or take it away."""
     path = node_dir / PAUSED_FILE
     try:
         if paused and not is_paused(node_dir):
@@ -79,6 +81,7 @@ def check_zones(polygons: object) -> tuple[Polygon, ...]:
 
 
 def read_zones(node_dir: Path) -> tuple[Polygon, ...]:
+    """Give the zones that were drawn in the console."""
     path = node_dir / ZONES_FILE
     try:
         return check_zones(json.loads(path.read_bytes()))
@@ -89,4 +92,5 @@ def read_zones(node_dir: Path) -> tuple[Polygon, ...]:
 
 
 def write_zones(node_dir: Path, polygons: tuple[Polygon, ...]) -> None:
+    """Replace the drawn zones."""
     write_private(node_dir / ZONES_FILE, json.dumps(polygons).encode())

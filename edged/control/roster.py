@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 from datetime import datetime, timezone
 from typing import Any
 
@@ -12,6 +13,7 @@ from edged.enrolment import strength_of
 from edged.errors import EdgedError
 from edged.gallery.store import Gallery
 from edged.identity.household import Household, fit_household
+from edged.pipeline import Pipeline
 from edged.records.events import timestamp
 from edged.records.people import Person
 
@@ -30,9 +32,12 @@ class Roster:
         self._described: dict[tuple[str, ...], dict[str, Any]] = {}
         self._fit(settings, None)
 
-    def refit(self, settings: IdentityConfig) -> None:
+    def refit(self, settings: IdentityConfig, room: Room, pipeline: Callable[[], Pipeline]) -> None:
+        """Fit with other settings, and give the room a `pipeline` that has them too."""
         with self._lock:
             self._fit(settings, None)
+            room.replace(pipeline())
+            room.use(self.household, self._names, self._digest)
 
     def hand_to(self, room: Room) -> None:
         with self._lock:
@@ -58,14 +63,16 @@ class Roster:
 
     def describe(self) -> list[dict[str, Any]]:
         """List everyone with their visits and the strength of each cue."""
-        people = {tuple(visit.id for visit in person.visits): person for person in self._gallery.people()}
+        people = {
+            tuple(visit.id for visit in person.visits): person for person in self._gallery.people(lazy=True)
+        }
         known = self._described
         self._described = described = {key: known.get(key) or _describe(each) for key, each in people.items()}
         return [{"id": person.id, "name": person.name, **described[key]} for key, person in people.items()]
 
     def _fit(self, settings: IdentityConfig, previous: Household | None) -> None:
         revision = self._gallery.revision()  # taken first, so that a change made meanwhile is seen next time
-        people, digest = self._gallery.people(), self._gallery.digest()
+        people, digest = self._gallery.people(lazy=True), self._gallery.digest()
         self.household: Household = fit_household(people, settings, datetime.now(timezone.utc), previous)
         self._names = {person.id: person.name for person in people}
         self._settings, self._revision, self._digest = settings, revision, digest

@@ -24,6 +24,7 @@ def reread(running: Config) -> Config:
 
 
 def announce_study_model(config: Config) -> None:
+    """Warn of a model that is not meant for a home."""
     if config.identity.model != "visit":
         log.warning(
             "identity.model %s is for study: it knows no stranger, so every visitor gets a resident's name",

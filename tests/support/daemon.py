@@ -191,3 +191,13 @@ def _walking(people, visit):
 def walks(folder, person, count=3):
     """Write the skeleton streams from which to enrol simulated person number `person`."""
     return [skeletons.write_walk(Path(folder, f"{person}-{n}.jsonl"), person, n) for n in range(count)]
+
+
+def event(kind, **fields):
+    """A test for `Subscriber.wait`: an event of this kind, with these fields."""
+    return lambda heard: {"event_type": kind, **fields}.items() <= heard.items()
+
+
+def files_under(folder):
+    """Every file and folder with its time of change, to show that nothing was written."""
+    return {path: path.lstat().st_mtime_ns for path in (Path(folder), *Path(folder).rglob("*"))}
