@@ -69,7 +69,7 @@ class Commands:
 
     def submit(self, payload: bytes, allowed: Collection[str]) -> None:
         request = decode(payload) if len(payload) <= MAX_BYTES else {}
-        request_id = request.get("id") if isinstance(request.get("id"), str | int) else None
+        request_id = request.get("id") if type(request.get("id")) in (str, int) else None
         try:
             command = check(request, allowed)
         except EdgedError as error:

@@ -106,7 +106,7 @@ class Broker:
         """What a new subscriber is handed, by topic."""
         with Subscriber(self, pattern, **login) as fresh:
             fresh.catch_up()
-            return {message.topic: message.value for message in fresh.messages() if message.retained}
+            return {message.topic: message.value for message in fresh.messages(pattern) if message.retained}
 
     def _listening(self):
         assert self._running.poll() is None, (self.folder / "mosquitto.log").read_text()
