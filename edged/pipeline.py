@@ -58,7 +58,9 @@ class Pipeline:
             tracks, photo = self._perception.see(item), item.kind == "photo"
         else:
             settled, wanted = self.recogniser.settled, self.recogniser.faces_wanted
-            tracks = self._perception.see(item, settled - self._studied, wanted | self._studied)
+            tracks = self._perception.see(
+                item, settled - self._studied, wanted | self._studied, self._studied
+            )
             photo = item.photo
         if tracks is None:
             return Step((), Snapshot(item.t, self._snapshot.sightings))
