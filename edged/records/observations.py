@@ -31,6 +31,16 @@ class Box(NamedTuple):
     def centre(self) -> tuple[float, float]:
         return self.x + self.width / 2, self.y + self.height / 2
 
+    @property
+    def at_side(self) -> bool:
+        """Whether it touches the picture's left or right edge."""
+        return min(self.x, 1 - self.x - self.width) < 0.005
+
+    def shifted(self, across: float, down: float) -> "Box":
+        """The same box moved, but no further than the picture's edge."""
+        x, y = min(max(self.x + across, 0), 1 - self.width), min(max(self.y + down, 0), 1 - self.height)
+        return Box(x, y, self.width, self.height)
+
     def grown(self, share: float) -> "Box":
         """The same box with a margin of `share` of its size on every side."""
         across, down = share * self.width, share * self.height

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from edged.records.arrays import Floats
-from edged.records.observations import Observation
+from edged.records.observations import Box, Observation
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,3 +38,4 @@ class Track:
     doubt: float = 0.0  # the chance that, at this step, the track passed to another person
     rivals: frozenset[int] = frozenset()  # tracks that it may have been swapped with; none means a newcomer
     crowded: bool = False  # it overlaps another person now, so this step's cues may be a mixture
+    box: Box | None = None  # where it should be now, which is `last.box` if that is fresh

@@ -4,22 +4,27 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from edged.records.observations import Box, Observation, Scene
 from edged.records.tracks import Track
 from edged.tracking.paths import COAST_S, Path
 from edged.tracking.trails import Trail
 from edged.tracking.zones import Polygon, inside
 
-CONFIRM_PROOF = 2.5  # summed confidence; more keeps furniture out, and delays `entered`
+CONFIRM_PROOF = 1.8  # summed confidence; more keeps furniture out, and delays `entered`
 LOST_S = 1.3  # longer bridges more misses, and delays `left`
 HIDDEN_S = 5.0  # the same, for someone who went behind another person
+WALKED_OUT_S = 0.5  # and at the picture's side, where the next to appear may well be someone else
 UNCONFIRMED_LOST_S = 0.3
+UNWATCHED_COAST_S = 0.3  # someone who has not been looked at for longer has stopped
 NEWCOMER_MISMATCH = 9.0  # an observation that fits no path better than this is someone new
 FOLLOWED_BONUS = 4.0  # the pose network was started from this track's joints
 UNCONFIRMED_PENALTY = 2.0  # a proven track gets its person back before a passing guess does
 CROWDED_COVER = 0.5
 CROWDED_DISTANCE = 0.2  # in body sizes, across the picture
 LEAST_DOUBT = 0.005  # even a clear crossing costs a little
+REPLACED_ODDS_A_SECOND = 0.005  # that someone dressed alike has taken an unseen person's place
 FOUND_AGAIN_S = 0.6  # a shorter gap leaves no time for one person to replace another
 
 
@@ -33,12 +38,13 @@ class _Figure:
     met: dict[int, Path] = field(default_factory=dict)  # whom it has overlapped since it was last seen clear
 
     def box(self, t: float, aspect: float) -> Box:
-        """Where it was seen, or where it should be by now if it is missing."""
+        """Where it was seen, or where it should be by now."""
         box = self.trail.last.box or Box(0, 0, 1, 1)
         if self.missed_since is None:
-            return box
-        x, y = self.path.expected(t)
-        return box._replace(x=x / aspect - box.width / 2, y=y - box.height / 2)
+            shift = self.path.velocity * min(t - self.trail.seen_t, UNWATCHED_COAST_S)
+        else:
+            shift = self.path.expected(t) - np.array(box.centre) * (aspect, 1)
+        return box.shifted(float(shift[0]) / aspect, float(shift[1]))
 
 
 class FigureTracks:
@@ -60,7 +66,7 @@ class FigureTracks:
         gaps_s = {each: 0.0 if each.missed_since is None else scene.t - each.trail.seen_t for each in matches}
         for figure in self._figures:
             if figure in matches:
-                figure.trail.last, figure.missed_since = matches[figure], None
+                figure.trail.last, figure.trail.seen_t, figure.missed_since = matches[figure], scene.t, None
             elif figure.trail.id in scene.unwatched:
                 figure.missed_since = figure.missed_since and scene.t
             elif figure.missed_since is None:
@@ -68,9 +74,11 @@ class FigureTracks:
         for figure, observation in matches.items():
             figure.trail.crowded = self._meet(figure, scene)
             _advance(figure, observation, seen[observation], gaps_s[figure])
-        self._figures = [figure for figure in self._figures if not _lost(figure, scene.t)]
+        self._figures = [figure for figure in self._figures if not _lost(figure, scene.t, scene.aspect)]
         return [
-            figure.trail.report((figure.path.velocity[0] / scene.aspect, figure.path.velocity[1]))
+            figure.trail.report(
+                figure.box(scene.t, scene.aspect), tuple(figure.path.velocity / (scene.aspect, 1))
+            )
             for figure in self._figures
         ]
 
@@ -111,9 +119,10 @@ def _cost(figure: _Figure, observation: Observation, path: Path) -> float:
 def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float) -> None:
     trail = figure.trail
     if not trail.crowded and (figure.met or gap_s > FOUND_AGAIN_S):
-        others = [path.mismatch(seen) for path in figure.met.values()] + [NEWCOMER_MISMATCH]
         own = figure.path.mismatch(seen)
-        odds = sum(math.exp(min(own - other, 30)) for other in others)
+        odds = sum(math.exp(min(own - path.mismatch(seen), 30)) for path in figure.met.values())
+        if gap_s > FOUND_AGAIN_S:
+            odds += REPLACED_ODDS_A_SECOND * gap_s * math.exp(figure.path.clothes_mismatch(seen))
         trail.doubt, trail.rivals = max(odds / (1 + odds), LEAST_DOUBT), frozenset(figure.met)
         figure.met.clear()
     # In a crowd the joints may be another's, so the path coasts, unless the two stay together.
@@ -127,9 +136,11 @@ def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float
     trail.see(seen.t, observation)
 
 
-def _lost(figure: _Figure, t: float) -> bool:
+def _lost(figure: _Figure, t: float, aspect: float) -> bool:
     if figure.missed_since is None:
         return False
     if not figure.trail.confirmed:
         return t - figure.missed_since >= UNCONFIRMED_LOST_S
+    if figure.box(t, aspect).at_side:
+        return t - figure.missed_since >= WALKED_OUT_S
     return t - figure.missed_since >= (HIDDEN_S if figure.met else LOST_S)

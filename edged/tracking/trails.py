@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from edged.records.observations import Look, Observation
+from edged.records.observations import Box, Look, Observation
 from edged.records.tracks import Series, Track, Visit
 
 # A visit keeps its latest looks: a minute of a depth camera's skeletons, and more faces than add evidence.
@@ -43,7 +43,7 @@ class Trail:
     def visit(self) -> Visit:
         return Visit(_series(self._bodies), _series(self._faces))
 
-    def report(self, velocity: tuple[float, float] = (0.0, 0.0)) -> Track:
+    def report(self, box: Box | None = None, velocity: tuple[float, float] = (0.0, 0.0)) -> Track:
         """Close the step: what held for it alone is reported once."""
         track = Track(
             self.id,
@@ -56,6 +56,7 @@ class Trail:
             self.doubt,
             self.rivals,
             self.crowded,
+            box or self.last.box,
         )
         self._fresh, self.doubt, self.rivals = False, 0.0, frozenset()
         return track

@@ -1,5 +1,6 @@
 """Tell a person who sits very still from a portrait: only the person shifts against the surroundings."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +11,7 @@ from edged.vision.crops import Crop
 
 PATCH, CELL = 48, 8  # pixels on a side
 LEAST_SHIFT = 0.2  # patch pixels; lower confirms still people sooner, and lets codec flicker through
-LEAST_SIGNIFICANCE = 200.0  # what a shift explains, over the noise of one pixel; the blur inflates it tenfold
+LEAST_SIGNIFICANCE = 150.0  # what a shift explains, over the noise of one pixel; the blur inflates it tenfold
 LEAST_NOISE = 0.25  # grey levels squared, since a codec repeats still pixels exactly
 LEAST_CELLS = 3
 
@@ -30,12 +31,13 @@ class Patch:
 
     def has_stirred(self, image: Image) -> bool:
         """Whether parts of it have moved. Noise, light, shadow and a shaking camera do not count."""
-        return bool(
-            np.count_nonzero(_shifted_cells(self.grey, Patch.take(image, self.crop).grey)) >= LEAST_CELLS
-        )
+        # Shrinking a large head to the patch shrinks its noise too.
+        least_shift = LEAST_SHIFT / math.sqrt(min(max(self.crop.side / PATCH, 1), 5))
+        shifted = _shifted_cells(self.grey, Patch.take(image, self.crop).grey, least_shift)
+        return bool(np.count_nonzero(shifted) >= LEAST_CELLS)
 
 
-def _shifted_cells(before: Floats, now: Floats) -> Floats:
+def _shifted_cells(before: Floats, now: Floats, least_shift: float) -> Floats:
     """Regress each cell's change on its gradients, after what light and a common shift explain."""
     mean = (before + now) / 2
     down, across = np.gradient(mean)
@@ -49,7 +51,7 @@ def _shifted_cells(before: Floats, now: Floats) -> Floats:
     energy = (explained**2).sum(axis=(1, 2))
     noise = max(float(np.median(((change - explained) ** 2).mean(axis=(1, 2)))), LEAST_NOISE)
     shifted: Floats = (energy > LEAST_SIGNIFICANCE * noise) & (
-        energy > LEAST_SHIFT**2 * (slopes**2).sum(axis=(1, 2))
+        energy > least_shift**2 * (slopes**2).sum(axis=(1, 2))
     )
     return shifted
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
@@ -18,9 +18,17 @@ THUMBNAIL_PIXELS = 160 * 120  # enough for a person a tenth of the picture tall
 LEAST_CHANGE = 7.0  # grey levels; lower finds dark clothes on dark walls, and wakes on codec flicker
 NOISE_MARGIN = 6.0  # times the median difference, which is 4 standard deviations of noise
 UPHEAVAL = 0.5  # when this share changes at once, the light or the camera did it
-BACKGROUND_MEMORY_S = 4.0
+BACKGROUND_MEMORY_S = 6.0
 LEAST_BLOB_PIXELS = 20
+LEAST_OUTLINE = 5.0  # grey levels across a blob's rim
 JOIN = np.ones((5, 3), np.uint8)  # joins a figure's head, trunk and legs, but not neighbours
+
+
+class Blob(NamedTuple):
+    """Something that moves where nobody is followed. It is `solid` if it has an outline of its own."""
+
+    box: Box
+    solid: bool
 
 
 class Motion:
@@ -39,7 +47,8 @@ class Motion:
         """Take in a picture. `people` were in the one before, and are kept out of the background."""
         previous, self.thumbnail = self.thumbnail, _thumbnail(image)
         rate = 1 - math.exp(-(t - self._t) / BACKGROUND_MEMORY_S)
-        cv2.accumulateWeighted(previous, self._background, rate, (~self._cover(people)).view(np.uint8))
+        resting = ~(self._cover(people) | self._moved)
+        cv2.accumulateWeighted(previous, self._background, rate, resting.view(np.uint8))
         self._t = t
         gain = _gain(self.thumbnail, previous)
         difference = cv2.absdiff(self.thumbnail, previous * gain)
@@ -60,21 +69,29 @@ class Motion:
         """The share of a box that differs from the empty room."""
         return _share(self._foreground[self._window(box)])
 
-    def blobs(self, people: Sequence[Box]) -> list[Box]:
+    def blobs(self, people: Sequence[Box]) -> list[Blob]:
         """Find what moves outside the given boxes, largest first."""
         if self.upheaval or np.count_nonzero(self._moved) < LEAST_BLOB_PIXELS / 4:
             return []
         free = ~self._cover(people)
-        solid = cv2.morphologyEx((self._foreground & free).view(np.uint8), cv2.MORPH_CLOSE, JOIN)
-        count, labels, stats, _ = cv2.connectedComponentsWithStats(solid)
+        shapes = cv2.morphologyEx((self._foreground & free).view(np.uint8), cv2.MORPH_CLOSE, JOIN)
+        count, labels, stats, _ = cv2.connectedComponentsWithStats(shapes)
         moving = np.bincount(labels[self._moved & free], minlength=count)
+        # A body brings its own outline. A shadow has none, and the place that someone left has lost one.
+        rim = (cv2.erode(shapes, None, iterations=2) == 0) & (shapes > 0)  # type: ignore[call-overload]
+        gained = _edges(self.thumbnail)[rim] - _edges(self._background)[rim]
+        outline = np.bincount(labels[rim], gained, count) / np.maximum(
+            np.bincount(labels[rim], None, count), 1
+        )
+        ghosts = (outline < 0)[labels]
+        self._background[ghosts] = self.thumbnail[ghosts]
         height, width = self.thumbnail.shape
-        blobs = [
-            Box(x / width, y / height, across / width, down / height)
-            for (x, y, across, down, pixels), moved in zip(stats[1:].tolist(), moving[1:], strict=True)
-            if pixels >= LEAST_BLOB_PIXELS and moved >= LEAST_BLOB_PIXELS / 4
-        ]
-        return sorted(blobs, key=lambda blob: -blob.width * blob.height)
+        blobs = []
+        for label, (x, y, across, down, pixels) in enumerate(stats.tolist()):
+            if label and pixels >= LEAST_BLOB_PIXELS and moving[label] >= LEAST_BLOB_PIXELS / 4:
+                box = Box(x / width, y / height, across / width, down / height)
+                blobs.append(Blob(box, bool(outline[label] > LEAST_OUTLINE)))
+        return sorted(blobs, key=lambda blob: -blob.box.width * blob.box.height)
 
     def _cover(self, boxes: Sequence[Box]) -> Mask:
         covered = np.zeros(self.thumbnail.shape, dtype=bool)
@@ -98,6 +115,10 @@ def _thumbnail(image: Image) -> Thumbnail:
     double = cv2.resize(image, (2 * size[0], 2 * size[1]), interpolation=cv2.INTER_LINEAR)
     grey = cv2.resize(cv2.cvtColor(double, cv2.COLOR_BGR2GRAY), size, interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.blur(grey.astype(np.float32), (2, 2)), dtype=np.float32)
+
+
+def _edges(thumbnail: Thumbnail) -> Thumbnail:
+    return np.asarray(cv2.morphologyEx(thumbnail, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), np.float32)
 
 
 def _gain(now: Thumbnail, before: Thumbnail) -> float:

@@ -1,10 +1,14 @@
 """How often to look. Every number here trades CPU against how soon and how surely people are named."""
 
+import math
+
 from edged.records.observations import Focus
 
 IDLE_S = 0.19  # between thumbnails of an empty room
-BUSY_S = 0.095  # between thumbnails while someone moves
+BUSY_S = 0.115  # between thumbnails while someone moves
+URGENT_S = 0.095  # the same, while someone arrives or two people cross
 MOVING, STIRRING = 0.15, 0.03  # shares of a person's box that changed since their joints were read
+WALKING = 0.2  # body heights a second
 EAGER_S = 8.0  # a track that is undecided after this long is unlikely to be decided by haste
 
 FIRST_FACE_GAP_S = 0.18
@@ -14,16 +18,21 @@ FACE_MISS_GAP_S = 0.35
 CLOSER = 1.25  # a head this much larger than any read so far is worth a look at once
 
 
-def pose_gap_s(focus: Focus, age_s: float, changed: float, *, close_to_others: bool) -> float:
+def walking(focus: Focus) -> bool:
+    """Whether the person is going somewhere."""
+    return math.hypot(*focus.velocity) > WALKING * (focus.last.box.height if focus.last.box else 1)
+
+
+def pose_gap_s(focus: Focus, age_s: float, changed: float) -> float:
     """The time to let pass between two readings of one person's joints."""
     if focus.studied:
-        return BUSY_S if changed > STIRRING else 0.25
+        return BUSY_S if changed > STIRRING else 0.22
     eager = not focus.settled and age_s < EAGER_S
     if changed > MOVING:
-        return BUSY_S if close_to_others or not focus.confirmed else 0.15 if eager else 0.28
+        return BUSY_S if eager and walking(focus) else 0.22 if eager or walking(focus) else 0.33
     if changed > STIRRING:
-        return 0.28 if eager else 0.6
-    return 0.6 if eager else 4.0
+        return 0.22 if eager else 0.6
+    return 0.45 if eager else 4.0
 
 
 def face_gap_s(focus: Focus, faces_read: int) -> float:

@@ -10,12 +10,13 @@ from edged.records.arrays import Floats, Image
 from edged.vision.crops import Crop
 from edged.vision.detectors import Detection
 
-NOSE, LEFT_EYE, RIGHT_EYE = 0, 2, 5
-EARS, SHOULDERS, HIPS, KNEES = [7, 8], [11, 12], [23, 24], [25, 26]
+NOSE = 0
+EARS, SHOULDERS, HIPS, KNEES, ANKLES = [7, 8], [11, 12], [23, 24], [25, 26], [27, 28]
 FACE = slice(0, 11)
 JOINTS = 33  # the next two landmarks frame the crop for the following look
 CROP_MARGIN = 1.25  # the margin that the network was trained with
 VISIBLE = 0.5
+MOST_TILT = math.radians(115)  # a little past lying flat
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,12 @@ class Pose:
         """Whether the nose is nearer than the ears, or at least not far behind them."""
         forward = self.joints[NOSE, 4:] - self.joints[EARS, 4:].mean(axis=0)
         return bool(forward[2] < 0.2 * np.linalg.norm(forward))
+
+    @property
+    def convincing(self) -> bool:
+        """Whether this could start a track. A hand held down passes for a hanging body, with less presence."""
+        tilt = abs(self.crop.angle)
+        return tilt < MOST_TILT and self.presence > (0.98 if tilt < math.pi / 4 else 0.995)
 
     def middle(self, joints: list[int]) -> Floats:
         middle: Floats = self.points[joints].mean(axis=0)

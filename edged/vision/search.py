@@ -11,7 +11,7 @@ from edged.records.arrays import Image
 from edged.records.observations import Box
 from edged.vision.crops import Crop
 from edged.vision.detectors import detect
-from edged.vision.motion import Motion
+from edged.vision.motion import Blob, Motion
 from edged.vision.sights import SURE_FACE, Sight, owner_of, people_in, pose_in
 
 SWEEP_EVERY_S = 40.0  # for people who have hardly moved since the camera opened or the light came on
@@ -19,11 +19,14 @@ TILE = 0.62  # of the picture's shorter side; smaller finds farther faces, with 
 TILES_A_LOOK = 3
 BLOBS_A_LOOK = 3
 LEAST_BLOB_SIDE = 0.08  # of the picture's height
-FRINGE = 0.3  # a blob this much smaller than the person whom it touches is their limb or shadow
+FRINGE = 0.6  # a blob this much shorter than the person whom it touches is their limb or shadow
 # Searches that find nobody are rationed, so that a pet or a curtain cannot take the CPU.
-MISSES_IN_A_ROW, MISSES_A_SECOND = 8.0, 2.0
+MISSES_IN_A_ROW, MISSES_A_SECOND = 8.0, 1.5
+FAINT_MISSES = 2.0  # what a search of a likely shadow may find spent, and what it costs
 FIRST_REST_S, LONGEST_REST_S = 0.15, 5.0
 SAME_SPOT = 0.6
+LIKELY = 0.8
+SLIVER = 0.22  # a blob this narrow for its height, at the picture's side, is only beginning to come in
 
 
 @dataclass(slots=True)
@@ -58,19 +61,25 @@ class Search:
         def keep(sights: list[Sight]) -> bool:
             before = len(found)
             for sight in sights:
-                if not any(sight.same_person(other) for other in (*known, *found)):
+                if not any(sight.same_person(other) or sight.part_of(other) for other in (*known, *found)):
                     found.append(sight)
             return len(found) > before
 
-        self._misses, self._t = max(self._misses - MISSES_A_SECOND * (t - self._t), 0), t
+        self._misses, self._t = (
+            max(self._misses - MISSES_A_SECOND * (1 + len(known) / 2) * (t - self._t), 0),
+            t,
+        )
         self._spots = [spot for spot in self._spots if t - spot.t < 2 * LONGEST_REST_S]
         searched = 0
-        for box in motion.blobs(taken):
-            if searched == BLOBS_A_LOOK or self._misses > MISSES_IN_A_ROW:
+        blobs = sorted(motion.blobs(taken), key=lambda blob: (not blob.solid, not _tall(image, blob.box)))
+        for blob in blobs:
+            if searched == BLOBS_A_LOOK or self._misses > (MISSES_IN_A_ROW if blob.solid else FAINT_MISSES):
                 break
-            if _could_be_someone(image, box, taken + [sight.box for sight in found]) and self._rested(t, box):
+            people = taken + [sight.box for sight in found]
+            if _could_be_someone(image, blob, people) and self._rested(t, blob.box):
                 searched += 1
-                self._misses += not keep(self._around(image, box, known + found))
+                if not keep(self._around(image, blob.box, known + found)):
+                    self._misses += 1 if blob.solid else FAINT_MISSES
         if not self._sweep and t - self._swept_t > (2.0 if motion.upheaval else SWEEP_EVERY_S):
             self._sweep, self._swept_t = deque([None, *_tiles(image)]), t
         for _ in range(min(TILES_A_LOOK, len(self._sweep))):
@@ -92,9 +101,9 @@ class Search:
         height, width = image.shape[:2]
         x, y = box.centre[0] * width, box.centre[1] * height
         across, down = box.width * width, box.height * height
-        if down > 1.5 * across:
+        if _tall(image, box):
             walker = pose_in(self._networks, image, Crop(x, y, 1.35 * down))
-            if walker is not None:
+            if walker is not None and walker.confidence > LIKELY:
                 return [walker]
         side = min(max(1.8 * max(across, down), 0.3 * height), max(width, height))
         return people_in(self._networks, image, Crop(x, y, side), known)
@@ -110,14 +119,17 @@ class Search:
         ]
 
 
-def _could_be_someone(image: Image, box: Box, people: list[Box]) -> bool:
-    if max(box.width * image.shape[1] / image.shape[0], box.height) < LEAST_BLOB_SIDE:
+def _tall(image: Image, box: Box) -> bool:
+    return bool(box.height * image.shape[0] > 1.4 * box.width * image.shape[1])
+
+
+def _could_be_someone(image: Image, blob: Blob, people: list[Box]) -> bool:
+    box, solid = blob
+    across = box.width * image.shape[1] / image.shape[0]
+    if max(across, box.height) < LEAST_BLOB_SIDE or (box.at_side and across < SLIVER * box.height):
         return False
-    return not any(
-        box.covered_by(person.grown(0.1)) > 0
-        and box.width * box.height < FRINGE * person.width * person.height
-        for person in people
-    )
+    touched = [person for person in people if box.covered_by(person.grown(0.1)) > 0]
+    return not touched or (solid and all(box.height > FRINGE * person.height for person in touched))
 
 
 def _tiles(image: Image) -> list[Crop]:

@@ -1,7 +1,7 @@
-"""One person in one picture: a posed body, or a face with no body in view."""
+"""One person in one picture: a posed body, or a face or head whose body cannot be read."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,16 +11,18 @@ from edged.records.observations import POSE_NETWORK, Box, Look, Observation
 from edged.vision.clothes import has_colour, read_clothes
 from edged.vision.crops import Crop
 from edged.vision.detectors import Detection, detect
-from edged.vision.pose import SHOULDERS, Pose, crop_for, crop_under, read_pose
+from edged.vision.pose import ANKLES, HIPS, KNEES, MOST_TILT, SHOULDERS, Pose, crop_for, crop_under, read_pose
 
 PRESENT = 0.5
 SURE_PERSON = (
     0.65  # the person detector gives a table leg up to 0.56, and people seen from behind 0.7 or more
 )
+PLAIN_PERSON, UPRIGHT = 0.8, math.radians(30)  # the detector is believed alone, as when legs are out of view
 SURE_FACE = 0.7
 HEAD_CROP = 2.6  # head sides: the face is found even when the pose is half a head off
 SAME_HEAD = 0.7  # head sides
-SAME_BODY = 0.07  # crop sides, between matching joints
+SAME_PART = 0.06  # crop sides
+INSIDE = 0.75
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,14 +51,33 @@ class Sight:
             centre, 1.2 * face.side, face.score, _box(image, bounds), None, face, face.score > SURE_FACE
         )
 
+    @classmethod
+    def of_head(cls, image: Image, person: Detection) -> "Sight":
+        x, y = person.points[0]
+        across, down = crop_for(person).side * np.array([0.13, 0.4])
+        box = _box(image, np.array([x - across, y - down, x + across, y + down]))
+        return cls(np.array(person.centre), 0.7 * person.side, PLAIN_PERSON, box, proven=True)
+
     def same_person(self, other: "Sight") -> bool:
         if self.pose is None or other.pose is None:
             return self.has_head_at(other.head) or other.has_head_at(self.head)
-        side = max(self.pose.crop.side, other.pose.crop.side)
-        apart = np.linalg.norm(self.pose.points - other.pose.points, axis=1)
-        shoulders = math.dist(self.pose.middle(SHOULDERS), other.pose.middle(SHOULDERS))
-        one_trunk = self.has_head_at(other.head) and shoulders < self.head_side
-        return one_trunk or float(np.median(apart[11:])) < SAME_BODY * side
+        parts = (SHOULDERS, HIPS, KNEES, ANKLES)
+        near = SAME_PART * max(self.pose.crop.side, other.pose.crop.side)
+        shoulders, *lower = (
+            math.dist(self.pose.middle(part), other.pose.middle(part)) < near for part in parts
+        )
+        return (shoulders and self.has_head_at(other.head)) or shoulders + sum(lower) >= 3
+
+    def part_of(self, other: "Sight") -> bool:
+        """Whether this looks like a second, smaller body that the network made of the other's limbs."""
+        doubtful = self.face is None and self.pose is not None and other.pose is not None
+        return doubtful and self.box.covered_by(other.box.grown(0.05)) > INSIDE
+
+    def is_at(self, person: Detection) -> bool:
+        """Whether the person detector found this same person."""
+        if self.pose and math.dist(self.pose.middle(HIPS), person.points[0]) < self.head_side:
+            return math.dist(self.head, person.centre) < 2 * self.head_side
+        return self.has_head_at(person.centre)
 
     def has_head_at(self, point: Floats | tuple[float, float]) -> bool:
         return math.dist(self.head, point) < SAME_HEAD * self.head_side
@@ -75,21 +96,26 @@ class Sight:
         return Observation(follows, self.box, (x, y), outline, confidence, alive, body, face, clothes)
 
 
-def pose_in(networks: Networks, image: Image, crop: Crop, *, proven: bool = False) -> Sight | None:
+def pose_in(networks: Networks, image: Image, crop: Crop) -> Sight | None:
     """Read the joints of whoever the crop frames."""
     pose = read_pose(networks.pose_landmarks, image, crop)
-    sight = Sight.of_pose(image, pose, proven=proven)
+    sight = Sight.of_pose(image, pose)
     return sight if pose.presence > PRESENT and sight.box.width * sight.box.height > 0 else None
 
 
 def people_in(networks: Networks, image: Image, crop: Crop, known: list[Sight]) -> list[Sight]:
-    """Detect people, however they are turned, and read the joints of those who are not known."""
-    found = (
-        pose_in(networks, image, crop_for(person), proven=person.score > SURE_PERSON)
-        for person in detect(networks.pose_detector, image, crop)
-        if not any(sight.has_head_at(person.centre) for sight in known)
-    )
-    return [sight for sight in found if sight is not None]
+    """Detect people, upright or lying, and read the joints of those who are not known."""
+    found = []
+    for person in detect(networks.pose_detector, image, crop):
+        framing = crop_for(person)
+        if abs(framing.angle) > MOST_TILT or any(sight.is_at(person) for sight in known):
+            continue
+        sight = pose_in(networks, image, framing)
+        if sight and sight.pose:
+            found.append(replace(sight, proven=person.score > SURE_PERSON and sight.pose.convincing))
+        elif person.score > PLAIN_PERSON and abs(framing.angle) < UPRIGHT:
+            found.append(Sight.of_head(image, person))
+    return found
 
 
 def owner_of(networks: Networks, image: Image, face: Detection) -> Sight:
@@ -108,12 +134,12 @@ def faces_near(networks: Networks, image: Image, sight: Sight) -> list[Detection
     return sorted(faces, key=lambda face: math.dist(face.centre, sight.head))
 
 
-def is_a_person(networks: Networks, image: Image, sight: Sight) -> bool:
+def is_a_person(networks: Networks, image: Image, sight: Sight, *, known: bool) -> bool:
     """Ask the detectors for a second opinion, since the pose network will follow furniture too."""
     faces = faces_near(networks, image, sight)
     if faces and faces[0].score > SURE_FACE and sight.has_head_at(faces[0].centre):
         return True
-    if sight.pose is None:
+    if sight.pose is None or not (known or sight.pose.convincing):
         return False
     crop = sight.pose.crop
     people = detect(

@@ -20,8 +20,7 @@ PROOF_TRIES = 4
 PROOF_LASTS_S = 1.5  # a doubtful pose is followed this long on one second opinion
 COAST_S = 1.5
 HOLD_S = 6.0  # how long a shape that no network recognises still counts as the person who was there
-RETRY_S = 0.28
-EDGE = 0.01
+RETRY_S, SLOWEST_RETRY_S = 0.1, 5.0
 PATCH_SIDE = 2.4  # head sides
 
 
@@ -55,14 +54,20 @@ class Subject:
         box = self.sight.box
         changed = motion.changed(box, self.thumbnail)
         if self.missing:
-            resting = t - self.seen_t > HOLD_S
-            return t - self.tried_t >= (4.0 if resting else RETRY_S)
-        if not focus.confirmed and (self.alive or (self.proven_t is None and changed > pace.STIRRING)):
-            return True
-        if not focus.confirmed and changed <= pace.STIRRING:
-            return False
-        close = any(box.grown(0.2).covered_by(other) > 0 for other in others)
-        return t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed, close_to_others=close)
+            # Whoever comes back into sight moves, and the search finds them. Retries can be ever rarer.
+            return t - self.tried_t >= min(RETRY_S + (self.tried_t - self.seen_t) / 2, SLOWEST_RETRY_S)
+        if changed <= pace.STIRRING and not focus.confirmed:
+            return self.alive
+        hurry = self.urgent(focus, others) and changed > pace.STIRRING
+        return hurry or t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed)
+
+    def urgent(self, focus: Focus, others: list[Box]) -> bool:
+        """Whether the person is about to be confirmed, or is walking past another."""
+        if not focus.confirmed:
+            return self.alive
+        return pace.walking(focus) and any(
+            self.sight.box.grown(0.2).covered_by(other) > 0 for other in others
+        )
 
     def watch_for_life(self, image: Image, others: list[Box]) -> None:
         """Compare the head with how it first looked, unless someone has since come before it or gone."""
@@ -71,7 +76,7 @@ class Subject:
         x, y = self.sight.head.tolist()
         crop = Crop(x, y, PATCH_SIDE * self.sight.head_side) if self.patch is None else self.patch.crop
         height, width = image.shape[:2]
-        area = Box(crop.x / width, crop.y / height, 0, 0)._replace(
+        area = Box(
             x=(crop.x - crop.side / 2) / width,
             y=(crop.y - crop.side / 2) / height,
             width=crop.side / width,
@@ -90,18 +95,33 @@ class Subject:
         self.tried_t = t
         shift = np.array(focus.velocity) * image.shape[1::-1] * min(t - self.seen_t, COAST_S)
         last = self.sight
-        if last.pose is None:
-            return _follow_face(networks, image, replace(last, head=last.head + shift))
-        sight = pose_in(networks, image, last.pose.moved(shift))
-        if sight is None and focus.confirmed:
-            sight = _recover(networks, image, last)
+        if self.missing and self._blends_in(self.expected_box(t, focus), motion):
+            return None
+        sight = None
+        if last.pose is not None:
+            sight = pose_in(networks, image, last.pose.moved(shift))
+        elif last.face is not None:
+            faces = faces_near(networks, image, replace(last, head=last.head + shift))
+            sight = owner_of(networks, image, faces[0]) if faces else None
+        if sight is None and self.proven_t is not None and not self._blends_in(last.box, motion):
+            sight = _recover(networks, image, last) or self.by_face(networks, image)
         if sight is None or sight.proven or not self._doubtful(t, sight, motion):
             return sight
-        if is_a_person(networks, image, sight):
+        if is_a_person(networks, image, sight, known=focus.confirmed):
             return replace(sight, proven=True)
         self.proof_tries += 1
         on_trial = self.proven_t is None and self.proof_tries < PROOF_TRIES
         return sight if on_trial else None
+
+    def by_face(self, networks: Networks, image: Image) -> Sight | None:
+        """Find just the face, where the head last was."""
+        faces = faces_near(networks, image, self.sight)
+        sight = Sight.of_face(image, faces[0]) if faces and self.sight.has_head_at(faces[0].centre) else None
+        return sight if sight and sight.proven else None
+
+    def expected_box(self, t: float, focus: Focus) -> Box:
+        box, elapsed_s = self.sight.box, min(t - self.seen_t, COAST_S)
+        return box.shifted(focus.velocity[0] * elapsed_s, focus.velocity[1] * elapsed_s)
 
     def saw(self, t: float, sight: Sight, motion: Motion) -> None:
         self.sight, self.seen_t, self.thumbnail, self.missing = sight, t, motion.thumbnail, False
@@ -113,26 +133,22 @@ class Subject:
         """Whether a person whom the networks have lost seems to be there all the same: bent, fallen, covered."""
         box = self.sight.box
         foreground = motion.foreground(box)
-        if self.stood_out and foreground < BLENDS_IN:
-            return False
-        if any(box.covered_by(other) > 0.5 for other in others):
+        if self._blends_in(box, motion) or any(box.covered_by(other) > 0.5 for other in others):
             return False
         if motion.changed(box, self.thumbnail) < pace.MOVING:
-            return True
-        at_edge = min(box.x, 1 - box.x - box.width) < EDGE
-        return not at_edge and foreground > pace.MOVING and t - self.seen_t < HOLD_S
+            return self.sight.proven or self.sight.confidence > CERTAIN or foreground > STANDS_OUT
+        return not box.at_side and foreground > pace.MOVING and t - self.seen_t < HOLD_S
 
     def _doubtful(self, t: float, sight: Sight, motion: Motion) -> bool:
         if self.proven_t is None or self.missing:
             return True
         if t - self.proven_t < PROOF_LASTS_S:
             return False
-        return sight.confidence < CERTAIN or (self.stood_out and motion.foreground(sight.box) < BLENDS_IN)
+        return sight.confidence < CERTAIN or self._blends_in(sight.box, motion)
 
-
-def _follow_face(networks: Networks, image: Image, last: Sight) -> Sight | None:
-    faces = faces_near(networks, image, last)
-    return owner_of(networks, image, faces[0]) if faces else None
+    def _blends_in(self, box: Box, motion: Motion) -> bool:
+        """Whether the place shows the empty room, which is known only if the person once stood out from it."""
+        return self.stood_out and motion.foreground(box) < BLENDS_IN
 
 
 def _recover(networks: Networks, image: Image, last: Sight) -> Sight | None:
@@ -144,7 +160,4 @@ def _recover(networks: Networks, image: Image, last: Sight) -> Sight | None:
     people = [
         sight for sight in people if max(sight.box.covered_by(last.box), last.box.covered_by(sight.box)) > 0.2
     ]
-    if people:
-        return min(people, key=lambda sight: math.dist(sight.box.centre, (x, y)))
-    faces = [face for face in faces_near(networks, image, last) if last.has_head_at(face.centre)]
-    return Sight.of_face(image, faces[0]) if faces else None
+    return min(people, key=lambda sight: math.dist(sight.box.centre, (x, y)), default=None)

@@ -48,7 +48,8 @@ class Vision:
         present = [subject for subject in foci if not subject.missing]
         if len(foci) < MAX_FOLLOWED:
             known = [subject.sight for subject in present]
-            taken = [box.grown(0.08) for box in (*before, *(sight.box for sight in known))]
+            expected = [subject.expected_box(t, foci[subject]) for subject in present]
+            taken = [box.grown(0.08) for box in (*before, *expected)]
             found = self._search.find(t, image, motion, known, taken)
             seen += [Subject.found(t, sight, motion) for sight in found]
         everyone = list(dict.fromkeys(present + seen))
@@ -62,7 +63,8 @@ class Vision:
             and (not subject.missing or (focus.confirmed and subject.lingers(t, motion, _boxes(everyone))))
         )
         busy = self._search.sweeping or any(t - subject.seen_t < 0.3 for subject in everyone)
-        self.next_look_t = t + (pace.BUSY_S if busy else pace.IDLE_S)
+        urgent = any(each not in foci or each.urgent(foci[each], _boxes(everyone, but=each)) for each in seen)
+        self.next_look_t = t + (pace.URGENT_S if urgent else pace.BUSY_S if busy else pace.IDLE_S)
         return Scene(t, observations, unwatched, "video", aspect)
 
     def _sense(self, t: float, image: Image, foci: dict[Subject, Focus]) -> Motion:
@@ -82,12 +84,18 @@ class Vision:
         holders = [subject for subject in present if subject not in due]
         for subject in sorted(due, key=lambda each: (not foci[each].confirmed, each.missing, each.born_t)):
             sight = subject.follow(self._networks, t, image, foci[subject], motion)
-            twins = [] if sight is None else [other for other in holders if sight.same_person(other.sight)]
-            if sight is None or any(foci[twin].confirmed >= foci[subject].confirmed for twin in twins):
+            proven = subject.proven_t is not None
+            rivals = [other for other in holders if foci[other].confirmed >= foci[subject].confirmed]
+            if sight and any(sight.same_person(other.sight) for other in rivals):
+                sight = subject.by_face(self._networks, image) if proven else None
+            if sight is None or any(
+                sight.same_person(other.sight) or (not proven and sight.part_of(other.sight))
+                for other in rivals
+            ):
                 subject.missing = True
                 continue
-            for twin in twins:
-                twin.missing = True
+            for other in holders:
+                other.missing |= sight.same_person(other.sight)
             subject.saw(t, sight, motion)
             holders.append(subject)
         return [subject for subject in due if not subject.missing]
@@ -96,7 +104,7 @@ class Vision:
         self, t: float, image: Image, subject: Subject, focus: Focus | None, everyone: list[Subject]
     ) -> Observation:
         proven = subject.proven_t is not None
-        face = self._face(t, image, subject, focus, everyone) if focus and proven and subject.alive else None
+        face = self._face(t, image, subject, focus, everyone) if focus and proven else None
         follows = None if focus is None else focus.track
         observation = subject.sight.observation(image, face, follows, proven=proven, alive=subject.alive)
         # The tracker may hand this observation to another track, and the old one then keeps the old state.
