@@ -92,7 +92,7 @@ def routes(control: Control) -> list[web.RouteDef]:
         }
 
     def name_of(person: str) -> str:
-        """Look an id up. `Control` tries names first, and one person's name can be another's id."""
+        """Look an id up, since enrolling under a name that nobody has would make a new person."""
         for each in control.people():
             if each["id"] == person:
                 return str(each["name"])
@@ -119,15 +119,13 @@ def routes(control: Control) -> list[web.RouteDef]:
         _route("POST", "resume", control.resume),
         _route("PUT", "zones", lambda body: control.set_zones(body.drawn), Zones),
         _route("GET", "people", control.people),
-        _route(
-            "PATCH", "people/{person}", lambda person, body: control.rename(name_of(person), body.name), Named
-        ),
-        _route("DELETE", "people/{person}", lambda person: control.forget(name_of(person))),
+        _route("PATCH", "people/{person}", lambda person, body: control.rename(person, body.name), Named),
+        _route("DELETE", "people/{person}", control.forget),
         _route("POST", "people/{person}/visits", add_visit, InView),
         _route(
             "DELETE",
             "people/{person}/visits/{visit}",
-            lambda person, visit: control.forget(name_of(person), visit),
+            control.forget,
         ),
         _route("GET", "export", export),
         _route("POST", "enrolments", start, Start),

@@ -65,7 +65,7 @@ const drawCards = perTrack(byId("cards"), () => {
     title.firstChild.replaceWith(avatar(seen));
     setText(heading, labelOf(seen));
     setText(line, verdict(seen));
-    setText(why, seen.name ? "" : seen.why.map((reason) => capital(reason.replace(/\.?$/, "."))).join(" "));
+    setText(why, seen.name ? "" : seen.why.map((reason) => capital(reason.replace(/^is /, "").replace(/\.?$/, "."))).join(" "));
     plot.element.hidden = !seen.posterior.length;
     plot.update(seen, state.view.t, state.status.threshold);
     evidence.replaceChildren(...evidenceRows(seen));

@@ -35,17 +35,9 @@ def escape_login(url: str) -> str:
     return f"{scheme.lower()}://{login}{at}{place}"
 
 
-def without_login(url: str) -> str:
-    """Give the address to show. Some cameras take the password in the query or the path, so those go too."""
-    scheme, _, rest = escape_login(url).partition("://")
-    place = re.sub(r"^[^/]*@", "", rest)
-    return f"{scheme}://{re.sub(r'(?is)([?#]|(user|pass|pwd)[a-z]*=).*', '', place)}"
-
-
 def recipe(camera: CameraConfig) -> Recipe:
     """Capture from the URL in `camera.source`."""
-    label = without_login(camera.source)
     job = opencv.job(camera, url=escape_login(camera.source))
     return Recipe(
-        label, opencv.command, opencv.receive, FAULTS, ADVICE, job=job, quotable=False, start_s=START_S
+        camera.label, opencv.command, opencv.receive, FAULTS, ADVICE, job=job, quotable=False, start_s=START_S
     )

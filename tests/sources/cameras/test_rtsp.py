@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edged.sources.cameras import capture, worker
-from edged.sources.cameras.rtsp import escape_login, without_login
+from edged.sources.cameras.rtsp import escape_login
 from edged.sources.live import CameraError
 from tests.support.cameras import RtspCamera, first_frame, read_until_it_fails
 
@@ -81,14 +81,6 @@ def test_any_password_reaches_the_camera_as_typed(password, escaped):
         "camera.invalid",
         "/live",
     )
-
-
-@pytest.mark.parametrize(
-    "rest",
-    ["admin:se/c?r@et@{}", "{}?user=admin&password=secret", "{}user=admin_password=secret_channel=1.sdp"],
-)
-def test_a_login_is_not_shown_wherever_the_camera_wants_it(rest):
-    assert without_login(f"rtsp://{rest.format('camera.invalid/')}") == "rtsp://camera.invalid/"
 
 
 @pytest.mark.parametrize("url", ["rtsp://camera.invalid/live", "rtsp://camera.invalid:554/live@2"])

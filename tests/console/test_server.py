@@ -1,0 +1,96 @@
+import signal
+import socket
+import stat
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+import segno
+
+from edged.mqtt.embedded import free_port
+from tests.support.broker import Broker, Subscriber, wait_for
+from tests.support.console import Client
+from tests.support.daemon import Daemon, Sensor, event, files_under, walks
+
+
+def test_a_port_that_is_taken_does_not_stop_identification(tmp_path):
+    with Broker() as broker, Subscriber(broker) as heard:
+        daemon = Daemon(tmp_path, broker_port=broker.port, console=True)
+        daemon.cli("enroll", "Ann", *walks(tmp_path, 1))
+        with socket.create_server(("127.0.0.1", daemon.console_port)), daemon, Sensor(daemon) as sensor:
+            sensor.show(1)
+            heard.wait(daemon.topic("event"), event("identified", name="Ann"))
+    assert f"port {daemon.console_port}: Address already in use" in daemon.log()
+
+
+def test_a_stalled_viewer_holds_up_neither_events_nor_other_viewers_nor_the_stop(tmp_path):
+    with ExitStack() as stack:
+        broker = stack.enter_context(Broker())
+        heard = stack.enter_context(Subscriber(broker))
+        daemon = stack.enter_context(Daemon(tmp_path, broker_port=broker.port, console=True))
+        client, stalled = Client(daemon), stack.enter_context(socket.socket())
+        stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+        stalled.connect(("127.0.0.1", client.port))
+        ask = f"GET {{}} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {client.token}\r\n\r\n"
+        stalled.sendall(
+            (ask.format("/api/view") + ask.format("/static/base.css") * 500).encode()
+        )  # never read
+        with Sensor(daemon) as sensor:
+            sensor.show(1)
+            heard.wait(daemon.topic("event"), event("entered"))
+            wait_for(lambda: client.view()[0]["sightings"], "another viewer to see them")
+        assert daemon.stop() == 0
+
+
+def test_the_web_framework_loads_for_the_first_visitor_and_watching_writes_nothing(tmp_path):
+    with Daemon(tmp_path, console=True) as daemon:
+        client, maps = Client(daemon), Path(f"/proc/{daemon.process.pid}/maps")
+        before = files_under(daemon.state_dir)
+        assert "aiohttp" not in maps.read_text()
+        for path in ("status", "people", "view"):
+            assert client.send("GET", path).status == 200
+        assert "aiohttp" in maps.read_text()
+        assert files_under(daemon.state_dir) == before
+
+
+def test_a_reload_moves_the_page_and_keeps_the_token(tmp_path):
+    with Daemon(tmp_path, console=True) as daemon:
+        old = Client(daemon)
+        old.call("GET", "status")
+        daemon.configure(console={"listen": f"127.0.0.1:{free_port()}"})
+        daemon.process.send_signal(signal.SIGHUP)
+        new = Client(daemon)
+
+        def listening():
+            with socket.socket() as probe:
+                return probe.connect_ex(("127.0.0.1", new.port)) == 0
+
+        wait_for(listening, "the new port")
+        assert (new.call("GET", "status")["node"], new.token) == ("hall", old.token)
+        with pytest.raises(ConnectionRefusedError):
+            old.call("GET", "status")
+
+
+def test_the_link_is_printed_alone_with_a_way_to_reach_it_from_elsewhere(tmp_path):
+    daemon = Daemon(tmp_path, console={"listen": "127.0.0.1:8499"})
+    printed, token = daemon.cli("console"), daemon.node_dir / "console-token"
+    assert printed.stdout == f"http://127.0.0.1:8499/?token={token.read_text()}"
+    assert "ssh -N -L 127.0.0.1:8499:127.0.0.1:8499 " in printed.stderr
+    assert "not running" in printed.stderr
+    assert "█" not in printed.stderr
+    assert stat.S_IMODE(token.stat().st_mode) == 0o600
+    assert daemon.cli("console").stdout == printed.stdout
+
+
+def test_open_to_the_network_the_link_is_also_a_qr_code(tmp_path):
+    printed = Daemon(tmp_path, console={"listen": "0.0.0.0:8499"}).cli("console")  # only printed, never bound
+    link = printed.stdout.strip()
+    assert not link.startswith(("http://0.", "http://127."))
+    rows = [row for row in printed.stderr.splitlines() if "█" in row or "▀" in row]
+    dark = [[mark not in light for mark in row] for row in rows for light in ("█▀", "█▄")]
+    expected = [[bool(module) for module in row] for row in segno.make_qr(link).matrix_iter(border=2)]
+    assert dark[: len(expected)] == expected
+
+
+def test_a_page_that_is_turned_off_says_so(tmp_path):
+    assert "console.listen" in Daemon(tmp_path).cli("console", status=1).stderr
