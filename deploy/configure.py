@@ -115,7 +115,9 @@ def check_together(paths: Sequence[Path]) -> None:
     for config in configs:
         for place in (config.state_dir, config.models_dir, Path(config.camera.source)):
             if any(place.is_relative_to(hidden) for hidden in HIDDEN_FOLDERS):
-                raise ConfigError(f"{config.path}: the service cannot see {place}. Move it under /var/lib.")
+                raise ConfigError(
+                    f"{config.path}: the service cannot see {place}. Move it to /var/lib/edged."
+                )
     for one, other in itertools.combinations(configs, 2):
         for what, claim in _claims(one).items():
             if claim and claim == _claims(other)[what]:

@@ -243,7 +243,7 @@ report() {
     local file
     if [[ $open_console ]]; then
         for file in $(config_files); do
-            "$COMMAND" -c "$file" console || say "The console stays off for $file."
+            "$COMMAND" -c "$file" console || true # it says so if a console is turned off
         done
     fi
     [[ ! $mosquitto ]] || say "The broker's login is edged, and its password is in $PASSWORD."

@@ -1,0 +1,18 @@
+# Gives every board the same people:  ansible-playbook -i inventory.yml deploy/ansible/sync.yml
+- name: Reach
+  ansible.builtin.import_playbook: parts/reach.yml
+
+- name: Sync the galleries
+  hosts: edged_reached
+  gather_facts: false
+  become: true
+  tasks:
+    - name: Merge
+      ansible.builtin.import_tasks: parts/merge.yml
+
+    - name: Finish
+      ansible.builtin.set_fact:
+        finished: true
+
+- name: Report
+  ansible.builtin.import_playbook: parts/report.yml
