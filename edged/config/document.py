@@ -4,6 +4,7 @@ YAML's own guesses at types are left out, so `0123` and `no` stay as typed until
 or a truth value. No message quotes the file, since any part of it may be a password.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
@@ -14,6 +15,7 @@ MAX_VALUES = 20_000  # counted with aliases expanded, since a few lines of them 
 MAX_DEPTH = 16  # a polygon's corner, the deepest value, lies at 5
 
 _NULLS = ("", "~", "null", "Null", "NULL")
+_HASH_FIRST = re.compile(r": +#\S")
 _QUOTE = "If a value holds any of : # * & ! % @ [ {, put it in quotes."
 
 Location: TypeAlias = tuple[str | int, ...]
@@ -33,16 +35,24 @@ class _Loader(yaml.BaseLoader):
     depth = 0
 
     def check_block_entry(self) -> bool:
-        return bool(self.allow_simple_key and super().check_block_entry())  # type: ignore[no-untyped-call]
+        return bool(self.allow_simple_key and super().check_block_entry())
 
     def check_plain(self) -> bool:
-        return bool(self.peek() == "-" or super().check_plain())  # type: ignore[no-untyped-call]
+        return bool(self.peek() == "-" or super().check_plain())
 
     def fetch_flow_collection_start(self, TokenClass: Any) -> None:  # noqa: ANN401, N803
         _check_depth(self.flow_level, self.line + 1)
-        super().fetch_flow_collection_start(TokenClass)  # type: ignore[no-untyped-call]
+        super().fetch_flow_collection_start(TokenClass)
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def scan_flow_scalar(self, style: str) -> yaml.ScalarToken:
+        try:
+            return super().scan_flow_scalar(style)
+        except (OverflowError, ValueError):  # an escape beyond Unicode, which PyYAML does not check
+            raise DocumentError(
+                self.line + 1, "not valid YAML. Use single quotes around a backslash."
+            ) from None
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         event = self.peek_event()  # type: ignore[no-untyped-call]
         line = event.start_mark.line + 1
         _check_depth(self.depth, line)
@@ -89,7 +99,7 @@ class Document:
             return [self.read(item, (*location, i), depth + 1) for i, item in enumerate(node.value)]
         if isinstance(node, yaml.MappingNode):
             return self._mapping(node, location, depth)
-        return None if node.style is None and node.value in _NULLS else node.value
+        return None if _is_plain(node, *_NULLS) else node.value
 
     def _mapping(self, node: yaml.MappingNode, location: Location, depth: int) -> dict[str, Any]:
         merged: dict[str, Any] = {}
@@ -97,7 +107,7 @@ class Document:
         for key, value in node.value:
             line = key.start_mark.line + 1
             # In braces, a key with no value is the tail of a value that a comma cut in two.
-            if not isinstance(key, yaml.ScalarNode) or (node.flow_style and _is_absent(value)):
+            if not isinstance(key, yaml.ScalarNode) or (node.flow_style and _is_plain(value, "")):
                 raise DocumentError(line, f"expected `key: value`. {_QUOTE}")
             if key.value == "<<":
                 for parent in value.value if isinstance(value, yaml.SequenceNode) else [value]:
@@ -105,6 +115,8 @@ class Document:
                         raise DocumentError(line, "<< must be followed by keys to merge.")
                     merged = inherited | merged
                 continue
+            if key.value == "password" and _HASH_FIRST.match(key.end_mark.buffer, key.end_mark.pointer):
+                raise DocumentError(line, f"a password that starts with # would be a comment. {_QUOTE}")
             place = (*location, key.value)
             if key.value in own:
                 raise DocumentError(line, f"this key was given on line {self.lines[place]} too. Keep one.")
@@ -113,8 +125,8 @@ class Document:
         return merged | own
 
 
-def _is_absent(node: yaml.Node) -> bool:
-    return isinstance(node, yaml.ScalarNode) and node.style is None and not node.value
+def _is_plain(node: yaml.Node, *texts: str) -> bool:
+    return isinstance(node, yaml.ScalarNode) and node.style is None and node.value in texts
 
 
 def parse(content: bytes) -> Document:

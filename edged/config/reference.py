@@ -54,3 +54,7 @@ def markdown_table() -> str:
 def json_schema() -> dict[str, Any]:
     """Give the JSON Schema of the file."""
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}
+
+
+if __name__ == "__main__":
+    print(markdown_table())  # noqa: T201

@@ -18,7 +18,6 @@ from edged.config.values import (
     Source,
     Topic,
     split_address,
-    without_credentials,
 )
 from edged.errors import ConfigError
 
@@ -40,6 +39,7 @@ class CameraConfig(Section):
     source: Source = Field(
         default="auto",
         repr=False,  # an address may hold a password
+        json_schema_extra={"type": ["string", "integer"]},
         description="auto, 0, /dev/video0, picam, jetson, rtsp://..., a video, a .jsonl file, "
         "or - for skeletons on standard input",
     )
@@ -57,11 +57,6 @@ class CameraConfig(Section):
         description="polygons of [x, y] corners, 0 to 1, where no track may start with its head: "
         "the television, a mirror, a poster",
     )
-
-    @property
-    def label(self) -> str:
-        """The source as logs and events may show it."""
-        return without_credentials(self.source)
 
     @model_validator(mode="after")
     def _turns_by_quarters(self) -> "CameraConfig":
@@ -164,7 +159,8 @@ class MqttConfig(Section):
         file = self.password_file
         if file is None:
             credentials = os.environ.get("CREDENTIALS_DIRECTORY")
-            if not credentials or not (file := Path(credentials, PASSWORD_CREDENTIAL)).exists():
+            file = Path(credentials or "", PASSWORD_CREDENTIAL)
+            if not credentials or not os.path.lexists(file):
                 return None
         try:
             return file.read_text(encoding="utf-8-sig").rstrip("\r\n") or None

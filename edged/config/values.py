@@ -10,8 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
 CAMERA_WORDS = ("auto", "picam", "jetson")
-_CAMERA = re.compile(r"auto|-|\d+|(picam|jetson)(:\d+)?|\w+://.*")
-_SECRET_PART = re.compile(r"[?#]|(?:user|usr|pass|pwd|pw|token|key|auth)\w*=", re.IGNORECASE)
+CAMERA = re.compile(r"auto|[0-9]+|(picam|jetson)(:[0-9]+)?|\w+://.*|/dev/(?!stdin|fd/|shm/).*")
 _NOT_IN_TOPICS = re.compile(r"[+#\x00-\x1f\x7f-\x9f\ud800-\udfff]|^\$")
 
 
@@ -40,7 +39,7 @@ def _beside_the_file(path: Path, info: ValidationInfo) -> Path:
 
 
 def _source(text: str, info: ValidationInfo) -> str:
-    if _CAMERA.fullmatch(text):
+    if text == "-" or CAMERA.fullmatch(text):
         return text
     file = _beside_the_file(Path(text), info)
     if "/" not in text and not file.suffix and not file.exists():
@@ -48,17 +47,6 @@ def _source(text: str, info: ValidationInfo) -> str:
     if "@" in text and ":" in text.rpartition("@")[0] and not file.exists():
         raise ValueError("looks like a camera's address, which must start with rtsp://")
     return str(file)
-
-
-def without_credentials(source: str) -> str:
-    """Cut the login from a camera's address, wherever its maker puts one, and however it is escaped."""
-    scheme, is_address, rest = source.partition("://")
-    if not is_address:
-        return source
-    login, _, place = rest.rpartition("@")
-    if "/" in login and _SECRET_PART.search(login):  # the last @ may be in a password that follows the host
-        return f"{scheme}://camera"
-    return f"{scheme}://{_SECRET_PART.split(place)[0]}"
 
 
 def _node(text: str) -> str:

@@ -99,7 +99,12 @@ def compact(path: Path) -> None:
         with _explained(path, "compact"), closing(_connect(path)) as connection:
             connection.execute("VACUUM")
     except EdgedError as error:
-        log.warning("%s Stray bytes of what was erased may remain until the next forget.", error)
+        log.warning("%s Stray bytes of what was erased may remain until the next change.", error)
+
+
+def has_free_pages(connection: sqlite3.Connection) -> bool:
+    """Tell whether anything large was deleted since the file was last rebuilt."""
+    return bool(connection.execute("PRAGMA freelist_count").fetchone()[0])
 
 
 def check_structure(connection: sqlite3.Connection, path: Path) -> None:

@@ -40,7 +40,7 @@ _Moment: TypeAlias = Annotated[int, Field(ge=0, lt=250 * 10**12)]  # before the 
 
 
 class _Line(BaseModel):
-    model_config = ConfigDict(strict=True, defer_build=True)
+    model_config = ConfigDict(strict=True)
 
 
 class _PersonLine(_Line):
@@ -84,6 +84,7 @@ class _EndLine(_Line):
 
 
 _AnyLine: TypeAlias = _PersonLine | _ForgottenLine | _VisitLine | _EndLine
+_ANY_LINE: TypeAdapter[_AnyLine] = TypeAdapter(Annotated[_AnyLine, Field(discriminator="kind")])
 StoredVisit: TypeAlias = tuple[str, str, int, list[Packed]]  # id, the person's uid, date_ms, series
 
 
@@ -144,7 +145,6 @@ class Export:
 
 def read_export(stream: IO[bytes], spool: IO[bytes]) -> Export:
     """Read and check all of `stream` before the gallery is touched, or even locked."""
-    any_line: TypeAdapter[_AnyLine] = TypeAdapter(Annotated[_AnyLine, Field(discriminator="kind")])
     export = Export(spool)
     lines = _lines(stream)
     _, header = next(lines, (0, b""))
@@ -154,7 +154,7 @@ def read_export(stream: IO[bytes], spool: IO[bytes]) -> Export:
         try:
             if line.count(b",") > 1000:  # parsing a line of nothing but values takes 30 times its size
                 raise ValueError  # noqa: TRY301
-            record = any_line.validate_json(line)
+            record = _ANY_LINE.validate_json(line)
             if not isinstance(record, _EndLine):
                 digest.update(line)
                 export.take(record, line)

@@ -58,7 +58,7 @@ def _report(before: list[ledger.Summary], after: list[ledger.Summary]) -> MergeR
     old = {person.entry.uid: person for person in before}
     stayed = [(old[person.entry.uid], person) for person in after if person.entry.uid in old]
     moved = [
-        f"The id of {now.name} changed from {was.id} to {now.id}, since two boards had given out the same id. "
+        f"The id of {now.name} changed from {was.id} to {now.id}, since two boards gave out the same id. "
         "Update the automations that use it."
         for was, now in stayed
         if was.id != now.id

@@ -68,9 +68,9 @@ class LazyVisit(Visit):
         object.__setattr__(self, "_read", read)
 
     @property
-    def body(self) -> Series | None:  # type: ignore[override]
+    def body(self) -> Series | None:
         return unpack(self._read("body")).body
 
     @property
-    def face(self) -> Series | None:  # type: ignore[override]
+    def face(self) -> Series | None:
         return unpack(self._read("face")).face

@@ -41,7 +41,10 @@ def insert_visit(
 
 def has_visit(connection: sqlite3.Connection, uid: str, series: Iterable[Packed]) -> bool:
     """Tell whether the person already has a visit with just these measurements."""
-    query = "SELECT visit FROM series JOIN visits ON visit = id WHERE person = ? AND cue = ? AND crc = ? AND data = ?"
+    query = (
+        "SELECT visit FROM series JOIN visits ON visit = id "
+        "WHERE person = ? AND cue = ? AND crc = ? AND data = ?"
+    )
     matches = [set(connection.execute(query, (uid, each.cue, each.crc, each.data))) for each in series]
     return bool(set.intersection(*matches))
 

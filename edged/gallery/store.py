@@ -56,7 +56,7 @@ class Gallery:
         return ledger.digest_of(self.summaries())
 
     def people(self, *, lazy: bool = False) -> "list[Person]":
-        """Give everyone who has a visit. Lazy visits read the file on each use, and are empty once forgotten."""
+        """Give everyone who has a visit. A lazy one reads the file at each use, and is empty once erased."""
         from edged.gallery.packing import LazyVisit, unpack
         from edged.records.people import EnrolledVisit, Person
 
@@ -189,7 +189,8 @@ class Gallery:
             if unchecked:
                 rows.check_series(connection, self.path)
             erased = len(ledger.read_forgotten(connection)) > forgotten
-        if erased:
+            unscrubbed = database.has_free_pages(connection)  # an earlier erasure may have been interrupted
+        if erased or unscrubbed:
             database.compact(self.path)
         self._sound_at = self.revision()
 

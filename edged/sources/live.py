@@ -1,10 +1,10 @@
 """Sources that run by the clock, behind one interface."""
 
-import re
 from pathlib import Path
 from typing import Protocol
 
 from edged.config import CameraConfig
+from edged.config.values import CAMERA
 from edged.errors import EdgedError
 from edged.records.frames import Frame
 from edged.records.observations import Scene
@@ -42,7 +42,7 @@ class LiveSource(Protocol):
 
 def is_camera(source: str) -> bool:
     """Tell a device or an address from a recording or a stream of skeletons."""
-    return bool(re.fullmatch(r"auto|\d+|(picam|jetson)(:\d+)?|\w+://.*|/dev/(?!stdin|fd/|shm/).*", source))
+    return CAMERA.fullmatch(source) is not None
 
 
 def gives_pictures(camera: CameraConfig) -> bool:

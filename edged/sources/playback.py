@@ -2,12 +2,11 @@
 
 import dataclasses
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 
 from edged.records.frames import Frame
 from edged.records.observations import Scene
 from edged.sources.live import SourceEnded
-from edged.sources.recordings import Recording
 
 USUAL_INTERVAL_S = 1 / 15  # stands in for the gap between frames until two have been seen
 
@@ -15,7 +14,7 @@ USUAL_INTERVAL_S = 1 / 15  # stands in for the gap between frames until two have
 class Playback:
     """The clock starts at the first read, so that a slow start loses no frame."""
 
-    def __init__(self, recording: Recording, label: str, *, loop: bool) -> None:
+    def __init__(self, recording: Iterable[Frame | Scene], label: str, *, loop: bool) -> None:
         self.label = label
         self.started = time.monotonic()
         self.dropped = 0
@@ -25,7 +24,9 @@ class Playback:
         self._items = self._laps(recording, loop=loop)
         self._next: Frame | Scene | None = next(self._items)
 
-    def _laps(self, recording: Recording, *, loop: bool) -> Generator[Frame | Scene, None, None]:
+    def _laps(
+        self, recording: Iterable[Frame | Scene], *, loop: bool
+    ) -> Generator[Frame | Scene, None, None]:
         lap_t = 0.0
         while True:
             for item in recording:

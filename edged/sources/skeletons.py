@@ -125,8 +125,9 @@ class SceneParser:
             if (follows := _track_number(person.get("id"))) in observations:
                 raise _FlawError('two people have the same "id". Give each the sensor\'s track number.')
             joints = self._joints(person["joints"])
-            body = None if joints is None else Look(DEPTH_SENSOR, joints)
-            observations[follows] = body and Observation(follows=follows, body=body)
+            observations[follows] = (
+                None if joints is None else Observation(follows, body=Look(DEPTH_SENSOR, joints))
+            )
         return tuple(filter(None, observations.values()))
 
     def _joints(self, named: dict[str, Any]) -> Floats | None:
@@ -135,7 +136,7 @@ class SceneParser:
             self._note_unknown(named)
         rows = [_ABSENT if (row := named.get(name)) in (None, []) else row for name in DEPTH_JOINTS]
         try:
-            joints = np.array(rows, dtype=np.float64)
+            joints: Floats = np.array(rows, dtype=np.float64)
         except (TypeError, ValueError, OverflowError):
             joints = np.empty(0)
         if joints.shape != (len(DEPTH_JOINTS), 3):
@@ -218,7 +219,7 @@ def _is_point(row: Any) -> bool:  # noqa: ANN401
 def _without_lost_joints(joints: Floats) -> Floats:
     """Blank what sensors write for a joint that they lost: zeros, infinities, or a point far away."""
     placed = (np.abs(joints) < MAX_MAGNITUDE).all(axis=1)
-    zero = ~joints.any(axis=1)
+    zero = np.count_nonzero(joints, axis=1) == 0
     seen = joints[placed & ~zero]
     if not len(seen):
         return np.full_like(joints, np.nan)

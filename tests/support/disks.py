@@ -1,0 +1,38 @@
+"""A small disk of a test's own, and a user who is not root."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+NOBODY = 65534
+MEMORY = "/dev/shm"  # for tests of thousands of transactions, which would wait on a real disk
+
+
+@contextmanager
+def small_disk(folder: Path, size: str) -> Iterator[Callable[[], None]]:
+    """Mount a disk at `folder`, and give a function that turns it read-only. Skips where it may not."""
+    folder.mkdir()
+    if subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", f"size={size}", "edged", folder], check=False
+    ).returncode:
+        pytest.skip("needs the right to mount a disk of its own")
+    try:
+        yield lambda: subprocess.run(["mount", "-o", "remount,ro", folder], check=True)
+    finally:
+        subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def run_unprivileged(*arguments) -> subprocess.CompletedProcess:
+    """Run `edged` so that permissions hold. Root gives up its rights after the imports, which need them."""
+    program = (
+        "import os, edged.cli.app, edged.config, edged.gallery.store, platformdirs\n"
+        f"if os.geteuid() == 0: os.setuid({NOBODY})\n"
+        "edged.cli.main()"
+    )
+    command = [sys.executable, "-c", program, *map(os.fspath, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, check=False)
