@@ -1,6 +1,7 @@
 """Turns recordings into visits, and adds visits to the gallery once they have been checked."""
 
 import itertools
+import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timezone
@@ -21,7 +22,8 @@ from edged.sources.recordings import Recording, group_visits
 from edged.tracking.trails import MAX_BODY_LOOKS, MAX_FACE_LOOKS, NEW_VISIT_DOUBT, Trail
 
 TOGETHER_S = 0.3  # two tracks that share less are one person, handed from one track to the next
-COMPARED_PARTS = 12  # every pair of the longest parts is compared, so more would cost their square
+BRIEF_S = 2.0  # a shorter stretch that shows someone else is taken for the sensor's slip, and left out
+COMPARED_PARTS = 16  # every pair of them is compared, so more would cost their square
 
 
 class SomeoneElseError(EdgedError):
@@ -83,7 +85,7 @@ def enroll(
 
 
 def read_visits(
-    paths: Sequence[Path], config: Config, *, force: bool = False, on_start: Callable[[str], None] = bool
+    paths: Sequence[Path], config: Config, *, force: bool = False, on_start: Callable[[str], object] = str
 ) -> list[tuple[Visit, datetime]]:
     """Read one dated visit from each recording, or refuse them all. `on_start` is told which is next."""
     networks = Networks(config.models_dir)
@@ -98,24 +100,33 @@ def read_visits(
 def read_visit(
     recording: Recording, networks: Networks, cues: Collection[str], *, force: bool = False
 ) -> Visit:
-    """Measure the one person in a recording, who may leave the view and come back."""
+    """Measure the one person in a recording, looking as closely as perception can."""
     perception = Perception(lambda: networks, cues)
-    parts, label = _Parts(recording), recording.label
-    for item in recording:
-        if (tracks := perception.see(item, studied=None)) is not None:
-            parts.add(item.t, tracks)
-    seen = parts.visits()
-    if not seen:
+    seen = ((item.t, perception.see(item, studied=None)) for item in recording)
+    return visit_in(recording, ((t, tracks) for t, tracks in seen if tracks is not None), force=force)
+
+
+def visit_in(
+    recording: Recording, steps: Iterable[tuple[float, Sequence[Track]]], *, force: bool = False
+) -> Visit:
+    """Make one visit of a recording's tracks. The person may leave the view and come back."""
+    stretches, label = _Parts(recording), recording.label
+    for t, tracks in steps:
+        stretches.add(t, tracks)
+    parts = sorted(stretches.visits(), key=_seconds, reverse=True)
+    if not parts:
         raise EdgedError(f"{label}: nobody is in it. Use a recording in which one person is clearly in view.")
-    longest = sorted(seen, key=_looks, reverse=True)[:COMPARED_PARTS]
-    if not force and any(itertools.starmap(coaching.different, itertools.combinations(longest, 2))):
+    main = [part for part in parts if recording.kind == "photos" or _seconds(part) >= BRIEF_S] or parts[:1]
+    pairs = itertools.combinations(main[:: math.ceil(len(main) / COMPARED_PARTS)], 2)
+    if not force and any(itertools.starmap(coaching.different, pairs)):
         raise SomeoneElseError(
             f"{label}: it seems to show two or more people, one after the other. "
             "Keep only the person to enrol, or force it (--force) if it is one person."
         )
+    kept = main + [part for part in parts[len(main) :] if not coaching.different(main[0], part)]
     visit = Visit(
-        _joined([part.body for part in seen], MAX_BODY_LOOKS),
-        _joined([part.face for part in seen], MAX_FACE_LOOKS),
+        _joined([part.body for part in kept], MAX_BODY_LOOKS),
+        _joined([part.face for part in kept], MAX_FACE_LOOKS),
     )
     if not _usable(visit):
         raise EdgedError(
@@ -166,8 +177,9 @@ class _Parts:
                 )
 
 
-def _looks(visit: Visit) -> int:
-    return sum(len(series.t) for series in (visit.body, visit.face) if series is not None)
+def _seconds(visit: Visit) -> float:
+    spans = (np.ptp(series.t) for series in (visit.body, visit.face) if series is not None)
+    return float(max(spans, default=0.0))
 
 
 def _usable(visit: Visit) -> bool:

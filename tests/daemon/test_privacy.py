@@ -32,7 +32,7 @@ def test_it_connects_only_to_its_broker_and_writes_only_in_its_state_folder(tmp_
         (traced,) = psutil.Process(daemon.process.pid).children()
         try:
             heard.wait_state(daemon.topic("camera"), "online", timeout=90)
-            heard.wait(daemon.topic("health"))
+            heard.wait(daemon.topic("health"), lambda now: now["fps"] is not None)
             wait_for(lambda: any(each.laddr.port == daemon.console_port for each in traced.net_connections()))
             libraries = {each.path for each in traced.memory_maps()}
         finally:
@@ -41,7 +41,7 @@ def test_it_connects_only_to_its_broker_and_writes_only_in_its_state_folder(tmp_
 
     calls = (tmp_path / "calls").read_text()
     reached = re.findall(r'(\w+)\(\d+, .*?sin6?_port=htons\((\d+)\).*?"([^"]+)"', calls)
-    assert set(reached) - {("bind", "0", "127.0.0.1")} == {
+    assert {call for call in reached if call[:2] != ("bind", "0")} == {  # a client's own end has port 0
         ("connect", str(broker.port), "127.0.0.1"),
         ("bind", str(daemon.console_port), "127.0.0.1"),
     }

@@ -2,6 +2,7 @@
 
 import signal
 import socket
+import uuid
 
 import pytest
 
@@ -19,7 +20,7 @@ def test_a_visit_is_published_and_sigterm_ends_it_cleanly(daemon, broker, heard)
         sensor.show(1)
         heard.wait(EVENTS, event("identified", name="Zoë", person="zoe", room="hall", source="-"))
         heard.wait_state(daemon.topic("occupancy"), lambda now: now["people"] == ["zoe"])
-        health = heard.wait(daemon.topic("health"))
+        health = heard.wait(daemon.topic("health"), lambda now: now["fps"])
         assert daemon.stop() == 0
     heard.wait_state(daemon.topic("status"), "offline")
     assert [each["event_type"] for each in heard.values(EVENTS)] == ["entered", "identified", "left"]
@@ -127,9 +128,8 @@ def test_commands_from_the_broker_use_the_same_control(daemon, heard):
     with daemon, Sensor(daemon, speed=4) as sensor:
         heard.wait_state(daemon.topic("camera"), "online")
         assert "Nobody is in view" in command("1", action="enroll", name="Ben")["error"]
-        sensor.show(7)
-        heard.wait(EVENTS, event("stranger"))
-        assert command("2", action="enroll", name="Ben")["ok"]
+        sensor.show(2)
+        wait_for(lambda: command(uuid.uuid4().hex, action="enroll", name="Ben")["ok"], "enough to be seen")
         assert command("3", action="forget", person="zoe")["ok"]
         assert command("4", action="reload")["ok"]
         assert command("5", action="pause")["ok"]

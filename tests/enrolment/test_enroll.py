@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 from edged.gallery.store import Gallery
+from edged.records.observations import DEPTH_JOINTS
 from edged.simulator import skeletons
 from edged.simulator.cast import CHILD, LONG_LEGGED
 from edged.simulator.play import Play, Walk
@@ -44,13 +45,14 @@ def with_ann(tmp_path_factory):
     return home
 
 
-def one_after_another(path, *people):
-    """Write a stream in which each walks for 10 s, with 3 s of an empty room between them."""
-    lines = [
-        {"t": 13 * turn + line["t"], "people": line["people"] if line["t"] < 10 else []}
-        for turn, person in enumerate(people)
-        for line in skeletons.records([person], turn, 13)
-    ]
+def one_after_another(path, *turns):
+    """Write a stream in which person 1, scaled, walks for each turn's seconds and then leaves for 3 s."""
+    scenes = []
+    for visit, (scale, seconds) in enumerate(turns):
+        for joints in scale * skeletons.walk(1, visit, seconds):
+            scenes.append([{"id": 1, "joints": dict(zip(DEPTH_JOINTS, joints.tolist(), strict=True))}])
+        scenes += [[]] * 3 * skeletons.FPS
+    lines = ({"t": n / skeletons.FPS, "people": people} for n, people in enumerate(scenes))
     return skeletons.write_stream(path, lines)
 
 
@@ -75,8 +77,8 @@ def test_another_enrolled_person_is_refused_unless_forced(home):
     assert home.visits() == {"Ann": 3, "Ben": 1}
 
 
-def test_someone_who_leaves_and_comes_back_makes_one_visit(home):
-    home.run("enroll", "Ann", one_after_another(home.folder / "twice.jsonl", 1, 1))
+def test_someone_who_leaves_and_comes_back_makes_one_visit_without_the_sensors_slips(home):
+    home.run("enroll", "Ann", one_after_another(home.folder / "twice.jsonl", (1, 10), (0.6, 1.5), (1, 10)))
     ((visit,),) = [person.visits for person in Gallery(home.gallery).people()]
     assert len(visit.visit.body.t) == 2 * 10 * skeletons.FPS
 
@@ -112,7 +114,7 @@ BAD = {
         lambda path: skeletons.write_stream(path, skeletons.records([2, 3])),
         "2 people are in view",
     ),
-    "in turn.jsonl": (lambda path: one_after_another(path, 2, 3), "one after the other"),
+    "in turn.jsonl": (lambda path: one_after_another(path, (1, 10), (0.6, 10)), "one after the other"),
     "broken.jsonl": (broken_line, "line 101"),
     "glimpse.jsonl": (lambda path: path.write_text(GLIMPSE), "well enough"),
 }
