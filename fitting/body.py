@@ -1,22 +1,26 @@
 """Fit a body prior: for each view a projection, B, and s as a function of the time watched."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from edged.profiles.body import VARIANCE_GRID_S, Geometry, Pacing, View, standardise
+from edged.profiles.body import VARIANCE_GRID_S, Geometry, reliabilities, select, standardise
+from edged.profiles.looks import Posture, Reader
 from edged.records.arrays import Floats
 from edged.records.tracks import Series
 from fitting.projection import diagonalise
 
 FOLDS = 5
+WINDOWS = 10  # of each length, from each visit
+WHITENING_RIDGE = 0.05  # features that are nearly sums of others must not rule a look's reliability
 
 
 @dataclass(frozen=True)
 class Recipe:
     """The choices of one sensor's fit."""
 
+    mirror: Callable[[Floats], Floats]
     keep: int  # directions
     limit: float  # on one look, in deviations
     short_s: float  # the projection is made best for a watch this long
@@ -33,54 +37,78 @@ class _Means:
 
 
 def fit_prior(geometry: Geometry, people: Sequence[Sequence[Series]], recipe: Recipe) -> dict[str, Floats]:
-    """Fit on each person's visits, of which there must be two or more."""
-    measured = [[(series.t, geometry.measure(series.values)) for series in visits] for visits in people]
-    every = np.concatenate([measures.features for visits in measured for _, measures in visits])
+    """Fit on each person's visits. Those who have fewer than two usable ones add little."""
+    raw = [[Reader(geometry.measure).read(each.t, each.values) for each in visits] for visits in people]
+    every = np.concatenate(
+        [each.features[each.postures >= Posture.UPRIGHT] for visits in raw for each in visits]
+    )
     prior = {
         "centre": np.nanmean(every, axis=0),
         "scale": np.nanstd(every, axis=0),
         "limit": np.array(recipe.limit),
     }
-    looks = [
-        [(standardise(measures.features, prior), *Pacing().weigh(t, measures)) for t, measures in visits]
-        for visits in measured
-    ]
+    looks = [[standardise(each, prior) for each in visits] for visits in raw]
+    reflection = _reflection(geometry, [visits[0] for visits in people], recipe)
     for view in geometry.views:
-        means = [person for visits in looks if (person := _means(view, visits)) is not None]
-        prior |= {f"{view.name}.{key}": array for key, array in _fit_view(means, recipe).items()}
+        chosen = [[select(each, view) for each in visits] for visits in looks]
+        whitening = _whitening(np.concatenate([rows for visits in chosen for rows, _ in visits]))
+        means = [person for visits in chosen if (person := _means(visits, whitening)) is not None]
+        fitted = _fit_view(means, reflection[np.ix_(view.columns, view.columns)], recipe)
+        prior |= {f"{view.name}.{key}": array for key, array in {"whitening": whitening, **fitted}.items()}
     return prior
 
 
-def _means(view: View, visits: Sequence[tuple[Floats, Floats, np.ndarray]]) -> _Means | None:
+def _reflection(geometry: Geometry, visits: Sequence[Series], recipe: Recipe) -> Floats:
+    """Find which feature each one becomes in a mirror, and with which sign, as an [f, f] matrix."""
+    plain, mirrored = (
+        np.concatenate([Reader(geometry.measure).read(each.t, turn(each.values)).features for each in visits])
+        for turn in (np.asarray, recipe.mirror)
+    )
+    whole = ~np.isnan(plain + mirrored).any(axis=1)
+    count = plain.shape[1]
+    correlation = np.corrcoef(plain[whole].T, mirrored[whole].T)[:count, count:]
+    return np.sign(correlation) * (np.arange(count)[:, None] == np.abs(correlation).argmax(axis=0))
+
+
+def _whitening(rows: Floats) -> Floats:
+    variances, directions = np.linalg.eigh(rows.T @ rows / len(rows))
+    return directions / np.sqrt(variances + WHITENING_RIDGE)
+
+
+def _means(visits: Sequence[tuple[Floats, Floats]], whitening: Floats) -> _Means | None:
     wholes, windows = [], [[] for _ in VARIANCE_GRID_S]
-    for features, worth_s, postures in visits:
-        rows = features[:, view.columns]
-        used = (postures >= view.posture) & (worth_s > 0) & ~np.isnan(rows).any(axis=1)
-        clock = np.r_[0, np.cumsum(worth_s[used])]
-        if clock[-1] < 1:
+    for rows, worth_s in visits:
+        if worth_s.sum() < 1:
             continue
-        sums = np.vstack([np.zeros(rows.shape[1]), np.cumsum(rows[used] * worth_s[used, None], axis=0)])
+        reliability = reliabilities(rows, whitening)
+        weights = worth_s * reliability
+        totals = np.r_[0, np.cumsum(weights)]
+        sums = np.vstack([np.zeros(rows.shape[1]), np.cumsum(rows * weights[:, None], axis=0)])
+        clock = totals * (totals[-1] / (weights @ reliability))  # ends at the visit's `watched_s`
         for found, wanted_s in zip(windows, VARIANCE_GRID_S, strict=True):
             length_s = min(wanted_s * 0.95, clock[-1])
-            starts = np.searchsorted(clock, np.linspace(0, clock[-1] - length_s, 10), side="right") - 1
+            starts = np.searchsorted(clock, np.linspace(0, clock[-1] - length_s, WINDOWS), side="right") - 1
             starts = np.minimum(starts, len(clock) - 2)
             ends = np.minimum(np.searchsorted(clock, clock[starts] + length_s), len(clock) - 1)
-            found.append((sums[ends] - sums[starts]) / (clock[ends] - clock[starts])[:, None])
-        wholes.append(sums[-1] / clock[-1])
+            found.append((sums[ends] - sums[starts]) / (totals[ends] - totals[starts])[:, None])
+        wholes.append(sums[-1] / totals[-1])
     if len(wholes) < 2:
         return None
-    owners = np.repeat(np.arange(len(wholes)), 10)
+    owners = np.repeat(np.arange(len(wholes)), WINDOWS)
     return _Means(np.array(wholes), [(np.vstack(found), owners) for found in windows])
 
 
-def _project(people: Sequence[_Means], recipe: Recipe) -> Floats:
+def _project(people: Sequence[_Means], reflection: Floats, recipe: Recipe) -> Floats:
+    """Everyone's mirror image is as likely a person, which doubles the people behind each covariance."""
     row = VARIANCE_GRID_S.index(recipe.short_s)
     errors = np.vstack([person.windows[row][0] - person.visits.mean(axis=0) for person in people])
     offsets = np.vstack([person.visits - person.visits.mean(axis=0) for person in people])
     within = errors.T @ errors / len(errors) + recipe.other_day * offsets.T @ offsets / len(offsets)
     within += recipe.shrink * (np.diag(np.diag(within)) - within)
     centres = np.array([person.visits.mean(axis=0) for person in people])
-    return diagonalise(centres.T @ centres / len(centres), within, min(recipe.keep, len(people) - 1))
+    between = centres.T @ centres / len(centres)
+    between, within = ((each + reflection.T @ each @ reflection) / 2 for each in (between, within))
+    return diagonalise(between, within, recipe.keep)
 
 
 def _variances(people: Sequence[_Means], projection: Floats) -> Floats:
@@ -100,21 +128,20 @@ def _variances(people: Sequence[_Means], projection: Floats) -> Floats:
     return np.mean(rows, axis=0)
 
 
-def _fit_view(people: Sequence[_Means], recipe: Recipe) -> Mapping[str, Floats]:
+def _fit_view(people: Sequence[_Means], reflection: Floats, recipe: Recipe) -> Mapping[str, Floats]:
     """Correct the fit's own variances by what the same fit, made on fewer people, shows on the rest."""
     inside, outside = [], []
     for fold in range(FOLDS):
         fitted = [person for index, person in enumerate(people) if index % FOLDS != fold]
-        trial = _project(fitted, recipe)
+        trial = _project(fitted, reflection, recipe)
         inside.append(_variances(fitted, trial))
         outside.append(_variances(people[fold::FOLDS], trial))
-    keep = min(rows.shape[1] for rows in inside)
-    seen, unseen = (np.mean([rows[:, :keep] for rows in side], axis=0) for side in (inside, outside))
-    ranks = np.arange(keep)
+    seen, unseen = np.mean(inside, axis=0), np.mean(outside, axis=0)
+    ranks = np.arange(seen.shape[1])
     nearby = np.exp(-0.5 * ((ranks[:, None] - ranks) / 3) ** 2)  # directions of like rank are alike
     ratios = np.clip(unseen / np.maximum(seen, 1e-6), 0.05, 5) @ nearby / nearby.sum(axis=0)
 
-    projection = _project(people, recipe)[:, :keep]
+    projection = _project(people, reflection, recipe)
     between, offset, *curve = _variances(people, projection) * ratios
     variance = np.minimum.accumulate(np.maximum(curve, offset)) + (recipe.other_day - 1) * offset
     unit = variance[-1]

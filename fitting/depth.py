@@ -6,12 +6,12 @@ from pathlib import Path
 import numpy as np
 
 from edged.profiles.depth import GEOMETRY
+from edged.records.arrays import Floats
 from edged.records.observations import DEPTH_JOINTS, DEPTH_SENSOR
 from edged.records.tracks import Series
 from fitting.body import Recipe, fit_prior
 from fitting.projection import save_prior
 
-RECIPE = Recipe(keep=40, limit=3.0, short_s=4.0, shrink=0.05, other_day=1.5)
 KGBD_FPS = 15
 KGBD_JOINTS = (
     "head", "neck",
@@ -19,6 +19,16 @@ KGBD_JOINTS = (
     "spine", "pelvis",
     *(f"{side}_{joint}" for joint in ("hip", "knee", "ankle", "foot") for side in ("right", "left")),
 )  # fmt: skip
+
+
+def mirror(joints: Floats) -> Floats:
+    """Give [n, 20, 3] skeletons as a mirror shows them."""
+    other = {"left": "right", "right": "left"}
+    names = ("_".join(other.get(word, word) for word in joint.split("_")) for joint in DEPTH_JOINTS)
+    return joints[:, [DEPTH_JOINTS.index(name) for name in names]] * (-1, 1, 1)
+
+
+RECIPE = Recipe(mirror, keep=64, limit=3.0, short_s=4.0, shrink=0.05, other_day=2.0)
 
 
 def read_kgbd(data: Path) -> dict[str, list[Series]]:

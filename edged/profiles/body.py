@@ -1,46 +1,27 @@
-"""The body cue: a running mean of measurements, weighted by time spent moving.
+"""The body cue: a running mean of measurements, weighted by the time spent moving.
 
 Each sensor supplies a `Geometry`. Its views are blocks fitted on fewer and fewer measurements, so that hidden
 legs or a chair drop a person to a poorer view and poison nothing.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from enum import IntEnum
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from edged.profiles.cue import Block, Statistic
+from edged.profiles.looks import Looks, Measures, Posture, Reader
 from edged.records.arrays import Floats
 
-FIRST_LOOK_S = 0.07  # what a look is worth that follows no other
-LONGEST_LOOK_S = 0.25  # a look stands for the time since the last, up to this; beyond it they are no fresher
-MOVING_FOR_S = 0.4  # looks count this long after a change of pose; shorter would favour some phases of a step
-WALKING_FOR_S = 1.0  # a little over one slow step
 ONE_VIEWPOINT_S = 3.0  # who does not walk is seen from one side, whose errors never average out
 VARIANCE_GRID_S = (0.07, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)  # where the prior tabulates s
+USUAL_LOOK = 0.8  # a look whose mean square in the whitened features is above this counts for less
+# A mean this far from the population's, as a mean square, is more often bad tracking than a rare build.
+USUAL_MEAN, ODDEST = 0.9, 2.0
 
 
-class Posture(IntEnum):
-    """What the person is doing. A view takes the looks of its own posture and of those after it."""
-
-    ANY = 0
-    UPRIGHT = 1
-    WALKING = 2
-
-
-@dataclass(frozen=True, slots=True)
-class Measures:
-    """What n looks show. NaN marks whatever cannot be seen."""
-
-    features: Floats  # [n, f]
-    upright: NDArray[np.bool_]  # [n]
-    pose: Floats  # [n, p], scaled so that a root mean square change of 1 is more than jitter
-    stride: Floats  # [n, q], scaled so that such a change is part of a step
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class View:
     """The features that make one block, and the least posture in which they mean anything."""
 
@@ -51,58 +32,14 @@ class View:
     lack: str | None = None  # what to tell the user when this is the best view to be had
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Geometry:
-    """How one sensor's joints become features. `views` come richest first."""
+    """How one sensor's joints become features."""
 
     measure: Callable[[Floats], Measures]
-    views: tuple[View, ...]
-    trust: Mapping[str, float]  # fields of `Block`
-
-
-class _Motion:
-    """Tells how long ago a vector last moved away from where it had been."""
-
-    def __init__(self) -> None:
-        self._anchor: Floats | None = None
-        self._moved_t = -np.inf
-
-    def quiet_s(self, t: float, vector: Floats) -> float:
-        if self._anchor is None:
-            self._anchor = vector
-        change = vector - self._anchor
-        square, count = float(change @ change), len(change)
-        if np.isnan(square):
-            self._anchor = np.where(np.isnan(self._anchor), vector, self._anchor)
-            change = change[~np.isnan(change)]
-            square, count = float(change @ change), len(change)
-        if square > count:
-            self._anchor, self._moved_t = vector, t
-        return t - self._moved_t
-
-
-class Pacing:
-    """Weighs looks by change: standing still, a repeated frame or a faster camera adds next to nothing."""
-
-    def __init__(self) -> None:
-        self._pose, self._stride = _Motion(), _Motion()
-        self._last_t: float | None = None
-
-    def weigh(self, t: Floats, measures: Measures) -> tuple[Floats, NDArray[np.intp]]:
-        """Give each look its worth in seconds, and its posture."""
-        worth_s, postures = [], []
-        for now, pose, stride, upright in zip(
-            t.tolist(), measures.pose, measures.stride, measures.upright.tolist(), strict=True
-        ):
-            moving = self._pose.quiet_s(now, pose) <= MOVING_FOR_S
-            stepping = self._stride.quiet_s(now, stride) <= WALKING_FOR_S
-            if self._last_t is None:
-                worth_s.append(FIRST_LOOK_S)
-            else:
-                worth_s.append(min(max(now - self._last_t, 0.0), LONGEST_LOOK_S) * moving)
-            postures.append(upright * (1 + stepping))
-            self._last_t = now
-        return np.array(worth_s), np.array(postures, np.intp)
+    views: tuple[View, ...]  # richest first
+    block: Block  # how far to trust each view; its name, B and `replaces` are filled in
+    unseen: str  # what to tell the user when there is no view at all
 
 
 class BodyCue:
@@ -111,7 +48,9 @@ class BodyCue:
     def __init__(self, geometry: Geometry, prior: Mapping[str, Floats]) -> None:
         self.geometry, self.prior = geometry, prior
         self.blocks = tuple(
-            Block(view.name, "body", prior[f"{view.name}.between"], replaces=view.replaces, **geometry.trust)
+            replace(
+                geometry.block, name=view.name, between=prior[f"{view.name}.between"], replaces=view.replaces
+            )
             for view in geometry.views
         )
 
@@ -125,50 +64,79 @@ class BodyCue:
         place = float(np.interp(watched_s, VARIANCE_GRID_S, range(len(VARIANCE_GRID_S))))
         row = min(int(place), len(VARIANCE_GRID_S) - 2)
         shorter, longer = self.prior[f"{view.name}.variance"][row : row + 2]
-        return Statistic(
-            mean @ self.prior[f"{view.name}.projection"], shorter + (longer - shorter) * (place - row)
-        )
+        x, s = mean @ self.prior[f"{view.name}.projection"], shorter + (longer - shorter) * (place - row)
+        oddness = float(x @ (x / (self.prior[f"{view.name}.between"] + s))) / len(x) / USUAL_MEAN
+        return Statistic(x, s * min(max(oddness, 1.0), ODDEST) ** 2)
+
+
+@dataclass(slots=True)
+class _Sums:
+    """Of one view's looks, each of worth w and reliability r."""
+
+    features: Floats | float = 0.0  # sum of w r x
+    weights: float = 0.0  # sum of w r
+    squares: float = 0.0  # sum of w r^2
+    statistic: Statistic | None = None
+
+    @property
+    def watched_s(self) -> float:
+        """The time of equally reliable looks that would give as steady a mean."""
+        return self.weights**2 / self.squares
 
 
 class BodySummary:
-    """Sums of each feature and of its weights, for each least posture."""
+    """The running sums of each view that has been seen."""
 
     def __init__(self, cue: BodyCue) -> None:
         self._cue = cue
-        self._pacing = Pacing()
-        self._sums = np.zeros((len(Posture), len(cue.prior["centre"])))
-        self._watched_s = np.zeros_like(self._sums)
+        self._reader = Reader(cue.geometry.measure)
+        self._sums: dict[View, _Sums] = {}
 
     def add(self, t: Floats, values: Floats) -> None:
-        measures = self._cue.geometry.measure(values)
-        worth_s, postures = self._pacing.weigh(t, measures)
-        weights = (postures >= np.arange(len(Posture))[:, None]) * worth_s
-        features = standardise(measures.features, self._cue.prior)
-        seen = ~np.isnan(features)
-        self._sums += weights @ np.where(seen, features, 0.0)
-        self._watched_s += weights @ seen
+        looks = standardise(self._reader.read(t, values), self._cue.prior)
+        for view in self._cue.geometry.views:
+            rows, worth_s = select(looks, view)
+            if len(rows):
+                reliability = reliabilities(rows, self._cue.prior[f"{view.name}.whitening"])
+                weights = worth_s * reliability
+                sums = self._sums.setdefault(view, _Sums())
+                sums.features = sums.features + weights @ rows
+                sums.weights += float(weights.sum())
+                sums.squares += float(weights @ reliability)
+                sums.statistic = self._cue.statistic(view, sums.features / sums.weights, sums.watched_s)
 
     def statistics(self) -> dict[str, Statistic]:
-        means = self._sums / np.maximum(self._watched_s, 1e-12)
-        return {
-            view.name: self._cue.statistic(view, means[view.posture, view.columns], watched_s)
-            for view, watched_s in self._views()
-        }
+        return {view.name: statistic for view in self._views() if (statistic := self._sums[view].statistic)}
 
     def lack(self) -> str | None:
         views = self._views()
-        return views[0][0].lack if views else "too little of the body is in view"
+        return views[0].lack if views else self._cue.geometry.unseen
 
-    def _views(self) -> list[tuple[View, float]]:
-        watched = [
-            (view, float(self._watched_s[view.posture, view.columns].min()))
-            for view in self._cue.geometry.views
-        ]
+    def _views(self) -> list[View]:
         # A glimpse of a rich view must not displace a long look at a poor one.
-        enough_s = min(1.0, max(seconds for _, seconds in watched) / 2)
-        return [(view, seconds) for view, seconds in watched if seconds > 0 and seconds >= enough_s]
+        enough_s = min(1.0, max((sums.watched_s for sums in self._sums.values()), default=0.0) / 2)
+        views = self._cue.geometry.views
+        return [view for view in views if view in self._sums and self._sums[view].watched_s >= enough_s]
 
 
-def standardise(features: Floats, prior: Mapping[str, Floats]) -> Floats:
+def standardise(looks: Looks, prior: Mapping[str, Floats]) -> Looks:
     """Centre and scale each feature, and limit it, so that one wild look cannot carry a mean away."""
-    return np.clip((features - prior["centre"]) / prior["scale"], -prior["limit"], prior["limit"])
+    scores = (looks.features - prior["centre"]) / prior["scale"]
+    return Looks(
+        np.minimum(np.maximum(scores, -prior["limit"]), prior["limit"]), looks.worth_s, looks.postures
+    )
+
+
+def select(looks: Looks, view: View) -> tuple[Floats, Floats]:
+    """Give the view's features and the worth of those looks that show all of it."""
+    rows = looks.features[:, view.columns]
+    used = (looks.postures >= view.posture) & (looks.worth_s > 0) & ~np.isnan(rows.sum(axis=1))
+    return rows[used], looks.worth_s[used]
+
+
+def reliabilities(rows: Floats, whitening: Floats) -> Floats:
+    """Give 1 to a look whose features fit together as a body's do, and less to a garbled one."""
+    white = rows @ whitening
+    oddness = np.einsum("nf,nf->n", white, white) / (USUAL_LOOK * whitening.shape[1])
+    reliability: Floats = np.maximum(oddness, 1.0) ** -2
+    return reliability

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from edged.profiles.body import Geometry, Measures, Posture, View
+from edged.profiles.body import Geometry, View
+from edged.profiles.cue import Block
+from edged.profiles.looks import LAGS_S, Measures, Posture
 from edged.records.arrays import Floats
 from edged.records.observations import DEPTH_JOINTS
 
@@ -47,7 +49,7 @@ _NEEDS: list[tuple[Iterable[str], Posture]] = [
     *((pair, Posture.ANY) for pair in _PAIRS[:_RIGID]),
     *(((joint, "left_ankle"), Posture.UPRIGHT) for joint in _RAISED),
     *((pair, Posture.WALKING) for pair in _BONES for _ in "xyz"),
-    *((pair, Posture.WALKING) for pair in _SWINGING for _ in "xz"),
+    *((pair, Posture.WALKING) for _ in range(1 + len(LAGS_S)) for pair in _SWINGING for _ in "xz"),
 ]
 
 
@@ -73,6 +75,7 @@ def measure(joints: Floats) -> Measures:
             [lengths[:, :_RIGID], heights, directions[:, : len(_BONES)].reshape(n, -1), swing.reshape(n, -1)],
             axis=1,
         ),
+        swinging=2 * len(_SWINGING),
         upright=np.minimum(np.fmax(*down[:, _THIGHS].T), np.fmax(*down[:, _FLANKS].T)) > UPRIGHT_COSINE,
         pose=limbs.reshape(n, -1) / JITTER_M,
         stride=limbs[:, -1] / STEP_M,
@@ -110,5 +113,6 @@ GEOMETRY = Geometry(
         _view("trunk", Posture.ANY, _EXTRAS + _LEGS, "shoulders", _NO_LEGS),
         _view("shoulders", Posture.ANY, (*_EXTRAS, *_LEGS, "hip", "pelvis"), "", _NO_LEGS),
     ),
-    trust={"kinship": 0.6, "tails": 15.0, "leniency": 2.0, "drift_per_year": 0.05},
+    block=Block("depth", "body", np.empty(0), kinship=0.62, leniency=2.5, drift_per_year=0.05),
+    unseen="too few joints are in view",
 )
