@@ -58,7 +58,7 @@ def _as_json(person: "Summary") -> dict[str, Any]:
         }
         for visit in person.visits
     ]
-    return {"person": person.id, "name": person.name, "visits": visits}
+    return {"person": person.id, "uid": person.entry.uid, "name": person.name, "visits": visits}
 
 
 @app.command("list")

@@ -1,13 +1,15 @@
 """Runs `edged` as a user would."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
 
 import yaml
 
-COMMAND = (sys.executable, "-m", "edged")
+# EDGED_TEST_PROGRAM aims the tests at an installed copy.
+COMMAND = (program,) if (program := os.environ.get("EDGED_TEST_PROGRAM")) else (sys.executable, "-m", "edged")
 
 
 def run_edged(*arguments, status: int | None = 0, **options) -> subprocess.CompletedProcess:
