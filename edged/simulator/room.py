@@ -20,9 +20,9 @@ def empty_room(width: int, height: int) -> Image:
     _floor(canvas)
     _window(canvas)
     _furniture(canvas)
-    rows, columns = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+    rows, columns = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
     daylight = 1.02 - 0.07 * (columns + 0.4) ** 2 - 0.04 * rows**2
-    image = (canvas.image * daylight[..., None].astype(np.float32)).clip(0, 255).astype(np.uint8)
+    image: Image = (canvas.image * daylight[..., None].astype(np.float32)).clip(0, 255).astype(np.uint8)
     image.flags.writeable = False
     return image
 

@@ -19,6 +19,8 @@ FPS = 15
 SPEED_M_S = 1.1
 SENSOR_HEIGHT_M = 0.8
 JITTER_M = 0.012  # of each joint, from frame to frame
+QUIRK_M = 0.013  # how far from its place the sensor puts each of one person's joints, on every visit
+EXAGGERATION = 1.3  # of how much people differ, so that lookalikes are rarer than in life
 VISIT_SPREAD = 0.08  # how much someone differs between visits, as a share of how much people differ
 
 # Each trait's mean, its spread among people, and its correlation with overall size.
@@ -33,14 +35,20 @@ _TRAITS = {
     "forearm": (0.245, 0.016, 0.75),
     "hand": (0.075, 0.008, 0.6),
     "foot": (0.098, 0.006, 0.75),
-    "stride": (0.29, 0.03, 0.0),
+    "stride": (0.21, 0.025, 0.0),
     "stance": (0.035, 0.02, 0.0),
-    "arm_swing": (0.25, 0.08, 0.0),
+    "arm_swing": (0.22, 0.08, 0.0),
     "arm_spread": (0.2, 0.08, 0.0),
     "elbow_bend": (0.15, 0.1, 0.0),
     "lean": (0.04, 0.04, 0.0),
     "stoop": (0.06, 0.07, 0.0),
 }
+
+# How far, in millimetres, a Kinect's joints lie from this simple body's: head to pelvis, then the left side.
+_MIDDLE_BIAS = [(0, -1, -2), (0, 1, 5), (0, -13, 14), (0, -3, 11)]
+_LEFT_BIAS = [(-6, -9, -18), (-1, 11, -23), (14, 8, 5), (6, 6, 2),
+              (-18, 8, 27), (13, -4, -7), (1, 10, 7), (7, -14, -19)]  # fmt: skip
+_BIAS_M = np.vstack([_MIDDLE_BIAS, _LEFT_BIAS, np.multiply(_LEFT_BIAS, (-1, 1, 1))]) / 1000
 
 
 def build_of(person: int, visit: int = 0) -> Build:
@@ -49,7 +57,7 @@ def build_of(person: int, visit: int = 0) -> Build:
     own = np.random.default_rng([0, person])
     scores = with_size * own.normal() + np.sqrt(1 - with_size**2) * own.normal(size=len(mean))
     scores += VISIT_SPREAD * np.random.default_rng([1, person, visit]).normal(size=len(mean))
-    return Build(**dict(zip(_TRAITS, (mean + spread * scores).tolist(), strict=True)))
+    return Build(**dict(zip(_TRAITS, (mean + EXAGGERATION * spread * scores).tolist(), strict=True)))
 
 
 def _as_sensed(joints: Joints) -> Floats:
@@ -60,7 +68,8 @@ def _as_sensed(joints: Joints) -> Floats:
         "spine": hips + 0.325 * (chest - hips) - (0, 0, 0.025),
         "neck": chest + 0.43 * (head - chest) - (0, 0, 0.04),
     }
-    return np.array([(joints | spine)[name] for name in DEPTH_JOINTS])
+    sensed: Floats = np.array([(joints | spine)[name] for name in DEPTH_JOINTS]) + _BIAS_M
+    return sensed
 
 
 def walk(person: int, visit: int = 0, seconds: float = 12.0, centre_x: float = 0.0) -> Floats:
@@ -68,11 +77,12 @@ def walk(person: int, visit: int = 0, seconds: float = 12.0, centre_x: float = 0
     build = build_of(person, visit)
     chance = np.random.default_rng([2, person, visit])
     start, radius_m = chance.uniform(0, 2 * math.pi), 1.0
+    quirks = np.random.default_rng([3, person]).normal(0, QUIRK_M, (len(DEPTH_JOINTS), 3))
     frames = []
     for walked_m in np.arange(round(seconds * FPS)) / FPS * SPEED_M_S:
         angle = start + walked_m / radius_m
         place = (centre_x - radius_m * math.cos(angle), -SENSOR_HEIGHT_M, 3 + radius_m * math.sin(angle))
-        frames.append(_as_sensed(posture(build, walked_m)) @ turn(angle).T + place)
+        frames.append((_as_sensed(posture(build, walked_m)) + quirks) @ turn(angle).T + place)
     clean = np.reshape(frames, (-1, len(DEPTH_JOINTS), 3))
     return clean + chance.normal(0, JITTER_M, clean.shape)
 

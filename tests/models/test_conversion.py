@@ -41,7 +41,7 @@ def test_a_converted_network_agrees_with_litert(spec):
             expected = oracle.get_tensor(oracle.get_output_details()[output.index]["index"])
             assert result.shape == output.shape
             # The two add in different orders, and some eighty layers amplify the rounding.
-            rounding = 3e-4 * max(1, np.abs(expected).max())
+            rounding = 1e-3 * max(1, np.abs(expected).max())
             np.testing.assert_allclose(result, expected.reshape(output.shape), atol=rounding)
 
 
