@@ -1,18 +1,22 @@
 """Requests as JSON objects, from the control socket and from MQTT."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+import base64
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
 
+import cv2
+
+from edged.control.actions import Control
 from edged.errors import EdgedError
-
-if TYPE_CHECKING:
-    from edged.control.actions import Control
 
 T = TypeVar("T")
 
+PICTURE_WAIT_S = 3.0
 _KINDS = {str: "text", int: "a whole number", bool: "true or false"}
 
 
-def answer(control: "Control", request: object) -> Any:  # noqa: ANN401
+def answer(control: Control, request: object) -> Any:  # noqa: ANN401
     """Carry out `{"action": ..., ...}` and return its result."""
     if not isinstance(request, dict):
         raise EdgedError('A request is a JSON object, such as {"action": "pause"}.')
@@ -32,8 +36,9 @@ def answer(control: "Control", request: object) -> Any:  # noqa: ANN401
     def flag(key: str) -> bool:
         return bool(optional(key, bool))
 
-    actions = {
+    actions: dict[str, Callable[[], object]] = {
         "status": control.status,
+        "picture": lambda: _picture(control),
         "pause": control.pause,
         "resume": control.resume,
         "reload": control.reload,
@@ -51,3 +56,14 @@ def answer(control: "Control", request: object) -> Any:  # noqa: ANN401
     if (action := text("action")) not in actions:
         raise EdgedError(f"Unknown action. The actions are: {', '.join(actions)}.")
     return actions[action]()
+
+
+def _picture(control: Control) -> str | None:
+    """Give the next frame as a JPEG in base64, for `edged doctor`, which cannot open a camera that is in use."""
+    serial, give_up = control.room.view.serial, time.monotonic() + PICTURE_WAIT_S
+    while time.monotonic() < give_up:
+        if (view := control.watch(serial)) is not None:
+            if view.image is not None:
+                return base64.b64encode(cv2.imencode(".jpg", view.image)[1].tobytes()).decode()
+            serial = view.serial
+    return None

@@ -49,8 +49,8 @@ def one_after_another(path, *turns):
     """Write a stream in which person 1, scaled, walks for each turn's seconds and then leaves for 3 s."""
     scenes = []
     for visit, (scale, seconds) in enumerate(turns):
-        for joints in scale * skeletons.walk(1, visit, seconds):
-            scenes.append([{"id": 1, "joints": dict(zip(DEPTH_JOINTS, joints.tolist(), strict=True))}])
+        walk = (scale * skeletons.walk(1, visit, seconds)).tolist()
+        scenes += [[{"id": 1, "joints": dict(zip(DEPTH_JOINTS, joints, strict=True))}] for joints in walk]
         scenes += [[]] * 3 * skeletons.FPS
     lines = ({"t": n / skeletons.FPS, "people": people} for n, people in enumerate(scenes))
     return skeletons.write_stream(path, lines)
