@@ -181,6 +181,7 @@ class Control:
 
     def resume(self) -> None:
         self._set_paused(paused=False)
+        self.room.await_camera(lambda state: state != "paused" or self.paused, CLOSING_S)
 
     def reload(self) -> None:
         """Read the configuration again. If it cannot be used, nothing changes."""

@@ -59,7 +59,7 @@ def answer(control: Control, request: object) -> Any:  # noqa: ANN401
 
 
 def _picture(control: Control) -> str | None:
-    """Give the next frame as a JPEG in base64, for `edged doctor`, which cannot open a camera that is in use."""
+    """Give the next frame as a JPEG in base64, since doctor cannot open a camera that is in use."""
     serial, give_up = control.room.view.serial, time.monotonic() + PICTURE_WAIT_S
     while time.monotonic() < give_up:
         if (view := control.watch(serial)) is not None:

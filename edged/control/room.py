@@ -20,6 +20,7 @@ from edged.records.observations import Scene
 from edged.records.tracks import Visit
 
 RECENT_EVENTS = 100
+SETTLE_S = 1.0  # how long a camera runs before an empty view is believed: confirming a person takes time
 VIEW_INTERVAL_S = 0.12  # a smoother picture for a viewer, against decoding frames that vision would skip
 VIEWER_PATIENCE_S = 2.0  # a viewer who has not asked for this long has gone
 
@@ -59,6 +60,7 @@ class Room:
         self._changed = threading.Condition()
         self._pictures_until = 0.0
         self._picture_t = -math.inf
+        self._lit_t = math.inf
 
     @property
     def next_look_t(self) -> float:
@@ -82,10 +84,10 @@ class Room:
             audience.update(self.view.snapshot)
             audience.camera(self.view.camera)
 
-    def step(self, item: Frame | Scene, captured: float, *, settled: bool) -> None:
+    def step(self, item: Frame | Scene, captured: float) -> None:
         """Take one item, captured at that monotonic time.
 
-        The camera counts as online once it has `settled` or shown someone. Before that, an empty
+        The camera counts as online once it has run for a moment, or shown someone. Before that, an empty
         snapshot means only that nobody has been confirmed yet.
         """
         with self._lock:
@@ -93,7 +95,8 @@ class Room:
             image = self.view.image if self._watched else None
             if self._watched and isinstance(item, Frame):
                 image, self._picture_t = item.image, item.t
-            if self.view.camera != "online" and (settled or step.events):
+            self._lit_t = min(self._lit_t, item.t)
+            if self.view.camera != "online" and (step.events or item.t - self._lit_t >= SETTLE_S):
                 if self._audience:
                     self._audience.update(step.snapshot)
                 self._set_camera("online", None)
@@ -102,6 +105,7 @@ class Room:
     def darken(self, state: CameraState, reason: LeaveReason, error: str | None = None) -> None:
         """End every track. The camera's state goes first, so that the room reads as unknown, not empty."""
         with self._lock:
+            self._lit_t = math.inf
             self._set_camera(state, error)
             self._tell(self._pipeline.close(reason), time.monotonic(), None)
 

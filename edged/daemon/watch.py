@@ -21,9 +21,6 @@ log = logging.getLogger(__name__)
 SourceFactory: TypeAlias = Callable[[CameraConfig], LiveSource]
 
 TURN_S = 0.5  # the longest that a pause, a reload or a stop waits for the loop
-SETTLE_S = (
-    1.0  # how long a camera runs before an empty view is believed, since confirming a person takes time
-)
 FIRST_RETRY_S, LAST_RETRY_S = 0.5, 5.0  # quicker retries recover sooner, and start more capture programs
 STOP_S = 6.0  # room for a capture program that must be killed
 STEADY_S = 60.0  # a camera that fails again sooner than this is flapping, and is not logged again
@@ -88,6 +85,8 @@ class Watch:
         self._say("Paused: the camera is closed")
         while self._control.paused and not self._stop.wait(TURN_S):
             self._watchdog.feed()
+        if not self._stop.is_set():
+            self._room.darken("offline", "paused")  # `paused` must never be shown while the camera is open
         self._logged_fault, self._announce = None, True
 
     def _try_camera(self, camera: CameraConfig) -> None:
@@ -113,16 +112,15 @@ class Watch:
         if self._epoch is None:
             self._epoch = source.started
         shift = max(source.started - self._epoch, self._t)  # each source counts from 0; the pipeline goes on
-        health, dropped, first_t = self._control.health, 0, None
+        health, dropped = self._control.health, 0
         while self._wanted(camera):
             self._watchdog.feed()
             item = source.read(TURN_S, self._room.next_look_t - shift)
             if item is None:
                 continue
-            first_t = item.t if first_t is None else first_t
             captured = min(source.started + item.t, time.monotonic())
             self._t = item.t + shift
-            self._room.step(_at(item, self._t), captured, settled=item.t - first_t >= SETTLE_S)
+            self._room.step(_at(item, self._t), captured)
             health.count(time.monotonic() - captured)
             health.dropped, dropped = health.dropped + source.dropped - dropped, source.dropped
             if self._announce:

@@ -34,7 +34,7 @@ class Stage:
                 Observation(follows=number, body=Look(DEPTH_SENSOR, self._walk(person, visit, x)[frame]))
                 for number, (person, x) in dict(people).items()
             ]
-            self.control.room.step(Scene(frame / skeletons.FPS, tuple(seen)), time.monotonic(), settled=True)
+            self.control.room.step(Scene(frame / skeletons.FPS, tuple(seen)), time.monotonic())
             if frame % 6 == 0:
                 self.control.tend()
         self.control.tend()
