@@ -6,12 +6,11 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from pathlib import Path
 
+from edged.sources.cameras.tether import tethered
 from edged.sources.live import CameraError
 
 PIPE_BYTES = 1 << 20  # the most that Linux grants unprivileged; a larger pipe means fewer wake-ups a frame
@@ -82,10 +81,9 @@ class Child:
         *,
         on_stdout: bool,
     ) -> None:
-        tether = [sys.executable, "-I", "-S", str(Path(__file__).with_name("tether.py")), str(os.getpid())]
         try:
             process = subprocess.Popen(
-                [*tether, shutil.which(command[0]) or command[0], *command[1:]],
+                tethered([shutil.which(command[0]) or command[0], *command[1:]]),
                 stdin=subprocess.PIPE,
                 stdout=frames if on_stdout else subprocess.PIPE,
                 stderr=subprocess.PIPE if on_stdout else subprocess.STDOUT,

@@ -8,6 +8,7 @@ from edged.sources.cameras import opencv, worker
 from edged.sources.cameras.capture import Recipe
 
 START_S = 15.0  # the first picture waits for a key frame, which some cameras send only every 10 s
+SECRET_PART = re.compile(r"[?#]|(?:user|pass|pwd)[a-z]*=", re.IGNORECASE)
 ADVICE = "Check the camera and the network."
 LOGIN = "the camera refused the login. Check the user and password in camera.source."
 UNREACHABLE = "the camera cannot be reached. Check its address and the network."
@@ -35,9 +36,19 @@ def escape_login(url: str) -> str:
     return f"{scheme.lower()}://{login}{at}{place}"
 
 
+def without_login(url: str) -> str:
+    """Give the address to show. Some cameras take the password in the query or the path, so those go too."""
+    scheme, _, rest = url.partition("://")
+    login, _, place = rest.rpartition("@")
+    if "=" in login:  # the last @ may be inside a password that follows the host
+        place = "camera"
+    return f"{scheme}://{SECRET_PART.split(place)[0]}"
+
+
 def recipe(camera: CameraConfig) -> Recipe:
     """Capture from the URL in `camera.source`."""
+    label = without_login(camera.source)
     job = opencv.job(camera, url=escape_login(camera.source))
     return Recipe(
-        camera.label, opencv.command, opencv.receive, FAULTS, ADVICE, job=job, quotable=False, start_s=START_S
+        label, opencv.command, opencv.receive, FAULTS, ADVICE, job=job, quotable=False, start_s=START_S
     )

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from edged.sources.cameras import capture, worker
-from edged.sources.cameras.rtsp import escape_login
+from edged.sources.cameras.rtsp import escape_login, without_login
 from edged.sources.live import CameraError
 from tests.support.cameras import RtspCamera, first_frame, read_until_it_fails
 
@@ -81,6 +81,20 @@ def test_any_password_reaches_the_camera_as_typed(password, escaped):
         "camera.invalid",
         "/live",
     )
+
+
+@pytest.mark.parametrize(
+    ("rest", "shown"),
+    [
+        ("admin:se/c?r@et@hall.invalid/live", "hall.invalid/live"),
+        ("admin:12/34@hall.invalid/live", "hall.invalid/live"),
+        ("hall.invalid/live?user=admin&password=secret", "hall.invalid/live"),
+        ("hall.invalid/user=admin_password=secret_channel=1.sdp", "hall.invalid/"),
+        ("hall.invalid/live?password=sec@ret", "camera"),
+    ],
+)
+def test_a_login_is_not_shown_wherever_the_camera_wants_it(rest, shown):
+    assert without_login(f"rtsp://{rest}") == f"rtsp://{shown}"
 
 
 @pytest.mark.parametrize("url", ["rtsp://camera.invalid/live", "rtsp://camera.invalid:554/live@2"])
