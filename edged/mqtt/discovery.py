@@ -100,20 +100,21 @@ def device(config: Config, topics: Topics, names: Mapping[str, str]) -> bytes:
     )
 
 
-def removal(before: bytes, after: bytes) -> bytes | None:
-    """Write the step between two descriptions of a device, if `after` lacks some of the entities.
-
-    Home Assistant removes an entity only when it is listed with nothing but its platform.
-    """
-    old, new = decode(before).get("components"), decode(after)
-    if not isinstance(old, dict) or not new:
-        return None
-    gone = {
-        key: {"platform": component["platform"]}
-        for key, component in old.items()
-        if key not in new["components"] and isinstance(component, dict) and "platform" in component
+def entities(description: bytes) -> dict[str, str]:
+    """Give the platform of each entity in the description of a device, by key."""
+    components = decode(description).get("components")
+    return {
+        key: str(component["platform"])
+        for key, component in (components.items() if isinstance(components, dict) else ())
+        if isinstance(component, dict) and "platform" in component
     }
-    return encode(new | {"components": new["components"] | gone}) if gone else None
+
+
+def removal(description: bytes, gone: Mapping[str, str]) -> bytes:
+    """Add entities to remove: Home Assistant removes one only when it is listed with its platform alone."""
+    described = decode(description)
+    described["components"] |= {key: {"platform": platform} for key, platform in gone.items()}
+    return encode(described)
 
 
 def room_sensor(topics: Topics, person: str, name: str) -> bytes:

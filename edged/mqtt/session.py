@@ -76,7 +76,7 @@ class Session:
         self._connection.catch_up(unsubscribe=state.leftovers)
         found = self._connection.received()
         with self._desk.lock:
-            state.reconnected(found)
+            state.reconnected({message.topic: message.payload for message in found})
             self._desk.report_health()
             self._desk.connected = True
         self._notices.all_well(f"Connected to the {troubles.broker(self._settings)}.")

@@ -165,6 +165,20 @@ def test_discovery_is_repeated_when_home_assistant_starts(broker, heard):
         heard.wait("edged/hall/person/zoe")
 
 
+def test_a_removal_is_repeated_for_a_home_assistant_that_reconnects_later(broker, heard):
+    with Node(broker.port) as node:
+        heard.wait("edged/hall/status", "online")
+        node.enrol({"ann": "Ann"})
+        heard.wait_state("edged/hall/person/zoe", None)
+        settle(node, heard)
+        heard.clear()
+        heard.publish("homeassistant/status", "online")
+        heard.wait("edged/hall/status", "online")
+        assert heard.values(DEVICE)[0]["components"]["person_zoe"] == {"platform": "binary_sensor"}
+        assert heard.values("homeassistant/sensor/edged_people/zoe/config") == [None]
+        assert traces(broker, "zoe") == []
+
+
 def test_turning_home_assistant_off_removes_the_device(broker, heard):
     with Node(broker.port):
         heard.wait(DEVICE)

@@ -25,6 +25,7 @@ from typing import Any
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client, topic_matches_sub
 
+from edged.mqtt.clock import parse_timestamp
 from edged.mqtt.embedded import LOOPBACK, EmbeddedBroker, free_port
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
@@ -130,6 +131,13 @@ class Message:
     retained: bool
     qos: int
     heard: float  # time.monotonic()
+    redelivered: bool  # the broker had sent it before, and had no acknowledgement
+    size: int
+
+    @property
+    def age(self) -> float:
+        """Seconds from the `time` in the payload until it was heard."""
+        return time.time() - (time.monotonic() - self.heard) - parse_timestamp(self.value["time"]).timestamp()
 
 
 class Subscriber:
@@ -165,10 +173,13 @@ class Subscriber:
         self._client.disconnect()
         self._client.loop_stop()
 
+    def connected(self):
+        return self._client.is_connected()
+
     def publish(self, topic, value, *, retain=False):
         """Send text or bytes as they are, None as an empty payload, and anything else as JSON."""
         payload = value if isinstance(value, str | bytes | None) else json.dumps(value)
-        wait_for(self._client.is_connected, "the subscriber to connect")
+        wait_for(self.connected, "the subscriber to connect")
         self._client.publish(topic, payload, qos=1, retain=retain).wait_for_publish(PATIENCE_S)
 
     def catch_up(self):
@@ -211,4 +222,14 @@ class Subscriber:
         value = message.payload.decode(errors="replace") or None
         with suppress(ValueError, TypeError, RecursionError):
             value = json.loads(value)
-        self._messages.append(Message(message.topic, value, bool(message.retain), message.qos, heard))
+        self._messages.append(
+            Message(
+                message.topic,
+                value,
+                bool(message.retain),
+                message.qos,
+                heard,
+                bool(message.dup),
+                len(message.payload),
+            )
+        )

@@ -1,0 +1,130 @@
+"""The daemon under a Mosquitto that keeps going away: `python -m tests.system.broker_restarts`."""
+
+import argparse
+import itertools
+import random
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from edged.simulator import skeletons
+from tests.support.broker import Broker, Subscriber, wait_for
+from tests.support.cli import json_lines
+from tests.support.daemon import Daemon, Sensor, walks
+from tests.support.link import assert_documented, assert_whole_stays
+
+RESIDENTS = {"zoe": 1, "ann": 2}  # simulated people
+CAST = (1, 3, 2)  # the residents and a stranger
+VISIT_S, GAP_S = 7, 2
+LONG_OUTAGE_S = 13.0  # every tenth, so that some events turn late
+EVENT_AGE_S = 10.0
+
+
+def comings_and_goings(seconds: float) -> Iterator[dict]:
+    """Three people walk side by side, each leaving and returning at a time of their own."""
+    walking = [line["people"] for line in skeletons.records(CAST, visit=9, seconds=VISIT_S)]
+    period = (VISIT_S + GAP_S) * skeletons.FPS
+    for frame in range(round(seconds * skeletons.FPS)):
+        people = []
+        for lane in range(len(CAST)):
+            visit, step = divmod(frame + lane * period // len(CAST), period)
+            if step < len(walking):
+                people.append(walking[step][lane] | {"id": visit * len(CAST) + lane})
+        yield {"t": frame / skeletons.FPS, "people": people}
+
+
+def enrolled(folder: Path, broker: Broker, **keys) -> Daemon:
+    daemon = Daemon(folder, broker_port=broker.port, **keys)
+    for name, person in RESIDENTS.items():
+        daemon.cli("enroll", name, *walks(folder, person))
+    return daemon
+
+
+def essence(events: list[dict]) -> list[tuple]:
+    return [(event["event_type"], event["person"], event["offset"]) for event in events]
+
+
+def every_event_arrives(folder: Path, restarts: int) -> str:
+    """Restart the broker during a replay, and compare what arrives with what `edged identify` prints."""
+    chance = random.Random(0)
+    plan = [
+        (chance.uniform(0.3, 3), LONG_OUTAGE_S if number % 10 == 0 else chance.uniform(0, 1))
+        for number in range(1, restarts + 1)
+    ]
+    replay = folder / "replay.jsonl"
+    with Broker(persistence=True) as broker, Subscriber(broker, persistent=True) as heard:
+        daemon = enrolled(folder, broker, camera={"source": replay})
+        skeletons.write_stream(replay, comings_and_goings(sum(map(sum, plan)) + restarts / 2 + VISIT_S))
+        expected = json_lines(daemon.cli("identify", replay).stdout)
+        with daemon:
+            for up_s, down_s in plan:
+                time.sleep(up_s)
+                wait_for(heard.connected)
+                heard.catch_up()  # so that an event's age on arrival is its age when it was published
+                broker.stop()
+                time.sleep(down_s)
+                broker.start()
+            assert daemon.process.poll() is None, "the replay ended before the restarts did"
+            assert daemon.wait(restarts + 60) == 0
+        heard.wait_state(daemon.topic("status"), "offline")
+        wait_for(heard.connected)
+        heard.catch_up()
+    assert_documented(heard.messages())
+    arrivals = [message for message in heard.messages() if message.topic.endswith(("/event", "/late"))]
+    events: dict[str, dict] = {}
+    for arrival in arrivals:
+        assert events.setdefault(arrival.value["id"], arrival.value) == arrival.value
+    assert essence(list(events.values())) == essence(expected)
+    assert_whole_stays(list(events.values()))
+    oldest = max(each.age for each in heard.messages(daemon.topic("event")) if not each.redelivered)
+    assert oldest <= EVENT_AGE_S, f"an event was {oldest:.1f} s old"
+    late = len(heard.messages(daemon.topic("late")))
+    assert late or restarts < 10, "no event turned late, so `late` was not tested"
+    return (
+        f"{restarts} restarts: all {len(events)} events arrived in order, {late} on `late` and "
+        f"{len(arrivals) - len(events)} twice; the oldest on `event` was {oldest:.1f} s old"
+    )
+
+
+def state_is_right_again(folder: Path, kills: int) -> str:
+    """Kill the broker with its store. Every other time, who is in the room changes while it is down."""
+
+    def state() -> dict:
+        retained = broker.retained()
+        own = {topic.removeprefix(daemon.topic("")): value for topic, value in retained.items()}
+        return {
+            "topics": {topic for topic in own if not topic.startswith("edged/people/")},
+            "up": (own.get("status"), own.get("camera"), own.get("gallery")),
+            "present": [name for name in RESIDENTS if own.get(f"person/{name}", {}).get("present")],
+            "occupancy": (own.get("occupancy", {}).get("count"), own.get("occupancy", {}).get("people")),
+            "placed": {name for name in RESIDENTS if f"edged/people/{name}" in own},
+        }
+
+    with (
+        Broker() as broker,
+        enrolled(folder, broker, presence={"hold": 0}) as daemon,
+        Sensor(daemon) as sensor,
+    ):
+        wait_for(lambda: state()["up"][:2] == ("online", "online"))
+        wanted, turns = state(), itertools.cycle([["zoe"], ["ann"], []])
+        for number in range(kills):
+            broker.kill()
+            if number % 2 == 0:
+                here = next(turns)
+                sensor.show(*(RESIDENTS[name] for name in here))
+                placed = wanted["placed"].union(here)
+                wanted |= {"present": here, "occupancy": (len(here), here), "placed": placed}
+            time.sleep(number % 3)
+            broker.start()
+            wait_for(lambda wanted=wanted: state() == wanted, f"{wanted} after kill {number + 1}")
+    return f"{kills} kills with the store lost: the retained state was right again each time"
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", type=int, nargs="?", default=50)
+    count = parser.parse_args().count
+    for check in (every_event_arrives, state_is_right_again):
+        with tempfile.TemporaryDirectory() as scratch:
+            print("ok:", check(Path(scratch), count), flush=True)
