@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from edged import __version__
-from edged.cli import config, console, demo, enroll, evaluate, identify, models, pause, people, run
+from edged.cli import config, console, demo, doctor, enroll, evaluate, identify, models, pause, people, run
 from edged.cli.logs import start_logging
 
 app = typer.Typer(
@@ -54,6 +54,7 @@ app.command()(evaluate.evaluate)
 app.command()(pause.pause)
 app.command()(pause.resume)
 app.command()(console.console)
+app.command()(doctor.doctor)
 app.add_typer(people.app, name="people")
 app.add_typer(config.app, name="config")
 app.add_typer(models.app, name="models")

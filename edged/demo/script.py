@@ -1,0 +1,67 @@
+"""What the drawn figures do in the demo, and whether the daemon got them right."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from edged.records.observations import Box
+from edged.simulator.cast import BROAD, CHILD, HOUSEHOLD, LONG_LEGGED, MIDDLING
+from edged.simulator.figures import Figure
+from edged.simulator.play import Play, Walk
+
+DOOR_X = 3.3  # just outside the picture
+# Figures are enrolled in other clothes than they wear later, so only their build can name them.
+_OTHER_CLOTHES = (
+    ((190, 150, 70), (70, 70, 76)),
+    ((150, 120, 214), (110, 84, 60)),
+    ((90, 96, 100), (140, 110, 84)),
+)
+_ENROLMENT_ROUTES = (
+    ((-2.0, 0.4), (1.8, 0.2), (0.6, -0.6), (0.2, 1.0), (-1.6, 0.0)),
+    ((1.9, -0.4), (1.2, 0.9), (-1.7, 0.6), (-0.9, -0.6), (1.5, 0.1)),
+    ((-0.4, -0.7), (-1.1, 0.9), (1.7, 0.4), (1.0, -0.6), (-2.0, -0.1)),
+)
+_ENROLMENT_FPS = 7.5  # about as often as anyone is looked at
+
+
+def enrolment_plays(figure: Figure) -> list[Play]:
+    """Give the recordings from which one figure is enrolled: a visit each."""
+    walks = [
+        Walk.through(replace(figure, shirt=shirt, trousers=trousers), route)
+        for (shirt, trousers), route in zip(_OTHER_CLOTHES, _ENROLMENT_ROUTES, strict=True)
+    ]
+    return [Play([walk], walk.end_s, fps=_ENROLMENT_FPS) for walk in walks]
+
+
+def _round(figure: Figure, side: int, start_s: float) -> Walk:
+    """Come in from the left (-1) or the right (1), walk round that half of the room, and leave again."""
+    places = ((DOOR_X, -0.3), (0.7, -0.5), (0.6, 0.9), (1.9, 0.7), (0.8, 0.1), (DOOR_X, 0.0))
+    return Walk.through(figure, [(side * x, z) for x, z in places], start_s)
+
+
+def performance() -> Play:
+    """Give what the simulated camera shows."""
+    walks = [_round(LONG_LEGGED, -1, 1), _round(CHILD, 1, 5), _round(MIDDLING, -1, 14), _round(BROAD, 1, 18)]
+    return Play(walks, walks[-1].end_s + 2)
+
+
+def faults(play: Play, events: Sequence[dict[str, Any]]) -> list[str]:
+    """Hold the events that a subscriber received against what was drawn. No faults means that it worked."""
+    entered = {_figure_at(play, event) for event in events if event["event_type"] == "entered"}
+    named = {
+        (_figure_at(play, event), event["name"]) for event in events if event["event_type"] == "identified"
+    }
+    return [
+        *(f"{walk.figure.name} was not seen" for walk in play.walks if walk.figure.name not in entered),
+        *(f"{each.name} was not named" for each in HOUSEHOLD if (each.name, each.name) not in named),
+        *(f"{truth} was taken for {name}" for truth, name in sorted(named) if truth != name),
+    ]
+
+
+def _figure_at(play: Play, event: dict[str, Any]) -> str:
+    def middle(box: Box) -> tuple[float, float]:
+        return box.x + box.width / 2, box.y + box.height / 2
+
+    boxes, seen = play.truth(event["offset"]), middle(Box(*event["box"]))
+    return min(boxes, key=lambda name: math.dist(middle(boxes[name]), seen), default="the empty room")
