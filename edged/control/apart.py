@@ -16,6 +16,7 @@ from edged.config import Config
 from edged.enrolment import read_visits
 from edged.errors import EdgedError
 from edged.records.tracks import Visit
+from edged.sources.cameras.tether import tethered
 
 LIMIT_S = 900  # a Pi 4 reads a few minutes of video in this time
 NICENESS = 10  # the live camera comes first
@@ -25,7 +26,7 @@ def read_visits_apart(paths: Sequence[Path], config: Config, *, force: bool) -> 
     """Do what `read_visits` does. Messages name files without their folder, which is the daemon's own."""
     try:
         child = subprocess.run(
-            [sys.executable, "-m", __name__],
+            tethered([sys.executable, "-m", __name__]),
             input=pickle.dumps((list(paths), config, force)),
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # decoders quote file names, which often are people's names

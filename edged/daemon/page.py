@@ -1,13 +1,10 @@
 """Keeps the console listening where the configuration says."""
 
 import logging
-from typing import TYPE_CHECKING
 
+from edged.console.server import Console
 from edged.control.actions import Control
 from edged.errors import EdgedError
-
-if TYPE_CHECKING:
-    from edged.console.server import Console
 
 log = logging.getLogger(__name__)
 
@@ -26,8 +23,6 @@ class Page:
             return
         self.close()
         if config.console.listen is not None:
-            from edged.console.server import Console
-
             try:
                 console = Console(config, self._control)
                 console.start()

@@ -66,11 +66,11 @@ def run(
         running.callback(link.stop)
         page = Page(control)
         running.callback(page.close)
+        page.follow()
         log.info("edged %s is ready as node %s", __version__, config.node)
         notify("READY=1")
         running.enter_context(watching(control, source_factory or open_live, partial(calls.put, "stop")))
         running.callback(notify, "STOPPING=1")
-        page.follow()
         _chores(control, link, page, calls, stop or threading.Event())
 
 
