@@ -4,9 +4,10 @@ import re
 import shutil
 import subprocess
 import time
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, cast
 
 import cv2
+import numpy as np
 
 from edged.config import CameraConfig
 from edged.records.arrays import Image
@@ -72,13 +73,15 @@ def unpadded_size(width: int, height: int) -> tuple[int, int]:
 
 
 def to_bgr(planes: Image) -> Image:
-    """Convert full-range I420, [height * 3 / 2, width]. OpenCV's own I420 code would clip the levels."""
-    height, width = planes.shape[0] * 2 // 3, planes.shape[1]
-    u, v = (
-        cv2.resize(plane, (width, height)) for plane in planes[height:].reshape(2, height // 2, width // 2)
-    )
-    image: Image = cv2.cvtColor(cv2.merge([planes[:height], v, u]), cv2.COLOR_YCrCb2BGR)  # type: ignore[assignment]
-    return image
+    """Convert full-range I420, [height * 3 / 2, width].
+
+    OpenCV's I420 code takes the video range, and would clip shadows and lights. Squeezing the levels into
+    that range first is right to within two levels, and several times faster than enlarging the colour planes.
+    """
+    height, squeezed = planes.shape[0] * 2 // 3, np.empty_like(planes)
+    cv2.convertScaleAbs(planes[:height], squeezed[:height], 219 / 255, 16)
+    cv2.convertScaleAbs(planes[height:], squeezed[height:], 224 / 255, 128 * (1 - 224 / 255))
+    return cast("Image", cv2.cvtColor(squeezed, cv2.COLOR_YUV2BGR_I420))
 
 
 def recipe(camera: CameraConfig, sensor: int = 0, modes: list[Mode] | None = None) -> Recipe:

@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -26,6 +27,15 @@ def test_pictures_keep_their_levels_and_colours(kind, programs, camera):
         np.testing.assert_allclose(
             image[[100, 100, 4], [60, 200, 4]], [[16] * 3, [235] * 3, [0, 0, 255]], atol=2
         )
+
+
+@given(st.tuples(*[st.integers(0, 255)] * 3))
+def test_any_full_range_colour_is_converted_without_clipping(colour):
+    y, v, u = cv2.cvtColor(np.uint8([[colour]]), cv2.COLOR_BGR2YCrCb)[0, 0]
+    exact = cv2.cvtColor(np.uint8([[[y, v, u]]]), cv2.COLOR_YCrCb2BGR)[0, 0]
+    np.testing.assert_allclose(
+        picam.to_bgr(np.uint8([[y, y], [y, y], [u, v]]))[0, 0], exact.astype(int), atol=2
+    )
 
 
 def test_a_width_that_would_be_padded_is_not_asked_for(programs, camera):
