@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 from pathlib import Path
+from typing import cast
 
 from aiohttp import web
 from aiohttp.typedefs import Handler
@@ -17,7 +18,8 @@ log = logging.getLogger(__name__)
 
 STATIC = Path(__file__).with_name("static")
 MAX_JSON_BYTES = 256 * 1024  # the most zones that can be drawn take half of this
-CLOSING_S = 0.25
+MAX_CONNECTIONS = 64  # a browser opens six; without a bound, idle ones could use up the daemon's descriptors
+CLOSING_S = 0.25  # for requests under way, when the daemon stops
 
 
 def build(control: Control) -> web.Application:
@@ -47,12 +49,22 @@ def serve(control: Control, listener: socket.socket, stopped: socket.socket) -> 
         silent.disabled = True
         runner = web.AppRunner(build(control), access_log=None, logger=silent, shutdown_timeout=CLOSING_S)
         await runner.setup()
-        await web.SockSite(runner, listener).start()
+        loop = asyncio.get_running_loop()
+        server = await loop.create_server(lambda: _admit(cast("web.Server", runner.server)), sock=listener)
         stopped.setblocking(False)  # noqa: FBT003
-        await asyncio.get_running_loop().sock_recv(stopped, 1)
+        await loop.sock_recv(stopped, 1)
+        server.close()
         await runner.cleanup()
 
     asyncio.run(run())
+
+
+def _admit(server: web.Server) -> web.RequestHandler:
+    """Make room for a new connection by dropping the oldest. A browser just connects again."""
+    for oldest in server.connections[:-MAX_CONNECTIONS]:
+        if oldest.transport is not None:
+            oldest.transport.abort()
+    return server()
 
 
 async def _page(_: web.Request) -> web.StreamResponse:

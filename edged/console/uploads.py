@@ -3,6 +3,9 @@
 import asyncio
 import re
 import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
 from pathlib import Path
 
 from aiohttp import BodyPartReader, web
@@ -58,6 +61,21 @@ async def _receive(request: web.Request, folder: Path) -> list[Path]:
     return paths
 
 
+async def _abandonable(work: Callable[[], object]) -> object:
+    """Do long work on a thread of its own. Python waits for a pool's threads before it exits."""
+    result: Future[object] = Future()
+    result.set_running_or_notify_cancel()
+
+    def run() -> None:
+        try:
+            result.set_result(work())
+        except Exception as failure:  # noqa: BLE001 - raised again in the request
+            result.set_exception(failure)
+
+    threading.Thread(target=run, name="upload", daemon=True).start()
+    return await asyncio.wrap_future(result)
+
+
 def routes(control: Control) -> list[web.RouteDef]:
     """List the route. The name and the consent are in the query, to be checked before any file is taken."""
     busy = asyncio.Lock()
@@ -81,8 +99,7 @@ def routes(control: Control) -> list[web.RouteDef]:
                 if not paths:
                     raise EdgedError("Choose at least one photo or video.")
                 name, force = request.query.get("name", ""), request.query.get("force") == "true"
-                return web.json_response(
-                    await asyncio.to_thread(control.enroll_files, name, paths, force=force)
-                )
+                enrolled = await _abandonable(lambda: control.enroll_files(name, paths, force=force))
+                return web.json_response(enrolled)
 
     return [web.post("/api/uploads", upload)]

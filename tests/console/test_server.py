@@ -1,14 +1,18 @@
 import signal
 import socket
 import stat
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import psutil
 import pytest
 import segno
 
+from edged.console.app import MAX_CONNECTIONS
 from edged.mqtt.embedded import free_port
 from tests.support.broker import Broker, Subscriber, wait_for
+from tests.support.cameras import is_running
 from tests.support.console import Client
 from tests.support.daemon import Daemon, Sensor, event, files_under, walks
 
@@ -28,13 +32,8 @@ def test_a_stalled_viewer_holds_up_neither_events_nor_other_viewers_nor_the_stop
         broker = stack.enter_context(Broker())
         heard = stack.enter_context(Subscriber(broker))
         daemon = stack.enter_context(Daemon(tmp_path, broker_port=broker.port, console=True))
-        client, stalled = Client(daemon), stack.enter_context(socket.socket())
-        stalled.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
-        stalled.connect(("127.0.0.1", client.port))
-        ask = f"GET {{}} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {client.token}\r\n\r\n"
-        stalled.sendall(
-            (ask.format("/api/view") + ask.format("/static/base.css") * 500).encode()
-        )  # never read
+        client = Client(daemon)
+        stack.enter_context(client.stalled())
         with Sensor(daemon) as sensor:
             sensor.show(1)
             heard.wait(daemon.topic("event"), event("entered"))
@@ -51,6 +50,37 @@ def test_the_web_framework_loads_for_the_first_visitor_and_watching_writes_nothi
             assert client.send("GET", path).status == 200
         assert "aiohttp" in maps.read_text()
         assert files_under(daemon.state_dir) == before
+
+
+def test_connections_left_open_cannot_use_up_the_daemons_descriptors(daemon, client):
+    process = psutil.Process(daemon.process.pid)
+    before = process.num_fds()
+    with ExitStack() as stack:
+        for _ in range(3):
+            for _ in range(MAX_CONNECTIONS):
+                stack.enter_context(socket.create_connection(("127.0.0.1", client.port)))
+            client.call("GET", "status")
+        client.call("GET", "status")
+        assert process.num_fds() - before < 2 * MAX_CONNECTIONS
+
+
+def test_a_stop_does_not_wait_for_an_upload_to_be_measured_and_leaves_none_of_it(tmp_path):
+    (scratch := tmp_path / "tmp").mkdir()
+    walk = walks(tmp_path, 1, 1)[0].read_bytes()
+    with ThreadPoolExecutor() as pool, Daemon(tmp_path, console=True, env={"TMPDIR": str(scratch)}) as daemon:
+        pool.submit(Client(daemon).upload, [("walk.jsonl", walk)], name="Ann")
+        wait_for(psutil.Process(daemon.process.pid).children, "the reader to start")
+        (reader,) = psutil.Process(daemon.process.pid).children()
+        wait_for(lambda: reader.nice() > psutil.Process().nice(), "the reader to settle in")
+        reader.suspend()  # as if the video were a long one
+        try:
+            daemon.process.terminate()
+            assert daemon.wait(30) == 0
+            wait_for(lambda: not is_running(reader.pid), "the reader to end")
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                reader.kill()
+    assert not list(scratch.iterdir())
 
 
 def test_a_reload_moves_the_page_and_keeps_the_token(tmp_path):

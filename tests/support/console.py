@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import socket
 from contextlib import closing
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
@@ -46,6 +47,15 @@ class Client:
     def view(self, after=-1, picture="true"):
         head, _, jpeg = self.send("GET", f"view?after={after}&picture={picture}").body.partition(b"\n")
         return json.loads(head), jpeg
+
+    def stalled(self) -> socket.socket:
+        """Connect as a viewer who asks for far more than the network holds, and reads none of it."""
+        connection = socket.socket()
+        connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1)
+        connection.connect(("127.0.0.1", self.port))
+        ask = f"GET {{}} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {self.token}\r\n\r\n"
+        connection.sendall(((ask.format("/api/view") + ask.format("/static/base.css") * 50) * 10).encode())
+        return connection
 
     def upload(self, files, **query) -> Answer:
         """`files` are pairs of a name and content."""

@@ -3,9 +3,9 @@
 import { call } from "./api.js";
 import { chart } from "./chart.js";
 import { ask, attempt, saveVisit, toast } from "./dialogs.js";
-import { button, byId, html, perTrack, setText } from "./dom.js";
+import { button, byId, html, icon, perTrack, setText } from "./dom.js";
 import { enrol } from "./enrol.js";
-import { avatar, capital, count, labelOf, percent, tint } from "./parts.js";
+import { avatar, capital, count, labelOf, numberOf, percent, sentence, tint } from "./parts.js";
 import { on, state } from "./state.js";
 
 const FULL_PULL = 12; // the log-likelihood ratio that fills a cue's bar
@@ -21,10 +21,10 @@ async function vouch(seen) {
       "div",
       { class: "choices" },
       people.map((person) => html("button", { value: person.id }, avatar(person), `This is ${person.name}`)),
-      html("button", { value: SOMEONE_NEW }, avatar({ name: "+" }), "Someone new"),
+      html("button", { value: SOMEONE_NEW }, tint(html("span", { class: "avatar" }, icon("add")), {}), "Someone new"),
     ),
   ];
-  const id = people.length ? await ask({ title: "Who is this?", content }) : SOMEONE_NEW;
+  const id = people.length ? await ask({ title: `Who is person ${numberOf(seen.track)}?`, content }) : SOMEONE_NEW;
   if (id === SOMEONE_NEW) enrol({ track: seen.track });
   else if (id) {
     await attempt(async () => {
@@ -45,7 +45,7 @@ function evidenceRows(seen) {
     const reading = Math.abs(ratio) < 0.05 ? "0" : `${ratio < 0 ? "−" : "+"}${Math.abs(ratio).toFixed(1)}`;
     return [html("span", {}, capital(cue)), bar, html("span", {}, reading)];
   });
-  return [html("span"), ends, html("span"), ...rows];
+  return [html("span", { class: "ends" }, "Evidence"), ends, html("span"), ...rows];
 }
 
 function verdict(seen) {
@@ -65,7 +65,7 @@ const drawCards = perTrack(byId("cards"), () => {
     title.firstChild.replaceWith(avatar(seen));
     setText(heading, labelOf(seen));
     setText(line, verdict(seen));
-    setText(why, seen.name ? "" : seen.why.map((reason) => capital(reason.replace(/^is /, "").replace(/\.?$/, "."))).join(" "));
+    setText(why, seen.name ? "" : seen.why.map((reason) => sentence(reason.replace(/^is /, ""))).join(" "));
     plot.element.hidden = !seen.posterior.length;
     plot.update(seen, state.view.t, state.status.threshold);
     evidence.replaceChildren(...evidenceRows(seen));

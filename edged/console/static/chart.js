@@ -17,6 +17,7 @@ function axes(threshold, spanS, y) {
   return [
     svg("rect", { class: "sure", x: LEFT, y: TOP, width: RIGHT - LEFT, height: y(threshold) - TOP }),
     ...marks.flatMap((mark) => [rule(y(mark), "rule"), label(`${100 * mark}%`, LEFT - 6, y(mark) + 3.5)]),
+    rule(BOTTOM, "floor"),
     rule(y(threshold), "threshold"),
     label(`${Number((100 * threshold).toFixed(3))}%`, LEFT - 6, y(threshold) + 3.5, { class: "threshold-label" }),
     label(`${Math.round(spanS)} s ago`, LEFT, HEIGHT - 2, { "text-anchor": "start" }),

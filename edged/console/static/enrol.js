@@ -70,7 +70,7 @@ const retry = (name, error) => enrol({ name, consent: true, problem: error?.mess
 function pick(name) {
   const choices = html("div", { class: "choices" });
   const prompt = html("p", { class: "prompt", role: "status" });
-  const alone = button("Take the next person who is alone in view", () => measure(name, null));
+  const alone = button("Wait for one person alone", () => measure(name, null));
   show(1, `Enrol ${name}`, prompt, choices, alone);
   const drawChoices = perTrack(choices, (track) => {
     const label = html("span");

@@ -7,15 +7,17 @@ const HUES = [168, 214, 326, 266, 105, 8, 192, 294]; // none near the stranger's
 const TRACKS_PER_RUN = 1e6; // the millions differ after each restart, and mean nothing to people
 
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const sentence = (text) => text && capital(text.replace(/\.?$/, "."));
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 export const numberOf = (track) => track % TRACKS_PER_RUN;
 export const labelOf = (seen) => seen.name ?? `${seen.stranger ? "Stranger" : "Person"} ${numberOf(seen.track)}`;
 
-/** Never rounds up to certainty, nor down to impossibility. */
+/** Rounds down, so that it never reads as past the threshold too soon, but not down to impossibility. */
 export function percent(probability) {
   if (probability > 0.999) return ">99.9%";
   if (probability < 0.001) return "<0.1%";
-  return `${(100 * probability).toFixed(probability > 0.95 || probability < 0.05 ? 1 : 0)}%`;
+  const parts = probability > 0.95 || probability < 0.05 ? 10 : 1;
+  return `${Math.floor(100 * parts * probability) / parts}%`;
 }
 
 /** Gives an element the colour of a named person, of a stranger, or of someone not yet known. */
@@ -42,7 +44,7 @@ export function meter(cue) {
     setStyle(bar, { "--level": level });
     bar.setAttribute("aria-valuenow", Math.floor(100 * level));
     setText(reading, `${Math.floor(100 * level)}%`);
-    setText(note, advice);
+    setText(note, sentence(advice));
     return element;
   };
   return { element, update };
