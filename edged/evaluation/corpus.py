@@ -16,7 +16,7 @@ from edged.sources.recordings import open_recording
 
 log = logging.getLogger(__name__)
 
-LAYOUT = "Lay the recordings out as DIR/<person>/<visit>, where a visit is a video, a photo, a folder of photos or a .jsonl file."
+LAYOUT = "Use DIR/<person>/<visit>, each visit a video, a photo, a folder of photos or a .jsonl file."
 _NOTES = frozenset((".aae", ".csv", ".db", ".ini", ".md", ".txt", ".xmp"))  # kept beside recordings
 
 Steps: TypeAlias = tuple[tuple[float, tuple[Track, ...]], ...]
@@ -82,7 +82,7 @@ def perceive_all(
     for path in paths:
         try:
             yield perceive(path, networks, cues, rotate)
-        except EdgedError as error:
+        except EdgedError as error:  # noqa: PERF203
             log.warning("Leaving out a recording: %s", error)
 
 

@@ -14,7 +14,7 @@ CALIBRATION_EDGES = (0.0, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99, 1.0)
 
 @dataclass(frozen=True, slots=True)
 class Operating:
-    """The rates if names were accepted above `threshold`. `precision` is the share of named visits that are right."""
+    """The rates at one threshold. `precision` is the share of named visits that are right."""
 
     threshold: float
     right: float
@@ -42,7 +42,7 @@ class Mistake:
 
 
 def _weights(trials: Sequence[Trial], stranger_prior: float) -> Floats:
-    """Weigh the trials so that strangers call as often as the configuration expects, not as they were drawn."""
+    """Weigh trials so that strangers call as often as the configuration expects, not as they were drawn."""
     resident = np.array([trial.resident for trial in trials])
     share = resident.mean()
     if share == 1:

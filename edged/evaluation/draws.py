@@ -61,8 +61,8 @@ def household_size(takes: Sequence[Take], protocol: Protocol) -> int:
     largest = largest_household(takes, protocol)
     if largest < 1:
         raise EdgedError(
-            "Nobody has one visit that can be enrolled and another to test, with a second person beside them. "
-            "Add recordings, or check --enroll and --test; `edged -v evaluate` says why a visit cannot be enrolled."
+            "Too few people have one visit that can be enrolled and another to test. "
+            "Add recordings, or check --enroll and --test; `edged -v evaluate` says why visits are refused."
         )
     if protocol.household is not None and protocol.household > largest:
         closed = "" if protocol.closed_set else " A household of everyone needs --closed-set."

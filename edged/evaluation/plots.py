@@ -14,6 +14,7 @@ from edged.evaluation.curves import Bin, Mistake, Operating
 from edged.evaluation.rates import MEASURES, Rate
 
 COLOURS = ("#e69f00", "#cc79a7", "#0072b2")  # told apart with any colour vision
+MARKERS = (11, 7, 5)  # falling, so that points which coincide all show
 MOST_PEOPLE = 16  # on each side of the grid of mistakes
 LONGEST_NAME = 18
 _STYLE = {
@@ -47,13 +48,13 @@ def draw(
 
 
 def _precision(axes: Axes, rivals: Mapping[str, Sequence[Operating]], threshold: float) -> None:
-    for (label, points), colour in zip(rivals.items(), COLOURS, strict=True):
+    for (label, points), colour, size in zip(rivals.items(), COLOURS, MARKERS, strict=True):
         named = [point for point in points if point.precision is not None]
         recall, precision = [point.right for point in named], np.array([point.precision for point in named])
         axes.plot(recall, precision, color=colour, label=label if named else f"{label} (names nobody)")
         for point in points:
             if point.threshold == threshold and point.precision is not None:
-                axes.plot(point.right, point.precision, "o", color=colour)
+                axes.plot(point.right, point.precision, "o", color=colour, markersize=size)
     axes.plot([], [], "o", color="grey", label=f"at threshold {threshold}")
     _shares(axes, "recall: residents' visits named rightly", "precision: named visits that are right")
     axes.legend(loc="best")
@@ -83,13 +84,13 @@ def _calibration(axes: Axes, bins: Sequence[Bin]) -> None:
 
 
 def _sizes(axes: Axes, sizes: Mapping[int, Mapping[str, Rate]]) -> None:
-    for key, colour in zip(("strangers_named", "wrong", "right"), COLOURS, strict=True):
+    for key, colour, marker in zip(("strangers_named", "wrong", "right"), COLOURS, MARKERS, strict=True):
         measured = [
             (size, rates[key].rate, *span) for size, rates in sizes.items() if (span := rates[key].interval)
         ]
         if measured:
             size, rate, low, high = np.array(measured).T
-            axes.plot(size, rate, "o-", color=colour, label=MEASURES[key].label.lower())
+            axes.plot(size, rate, "o-", color=colour, markersize=marker, label=MEASURES[key].label.lower())
             axes.fill_between(size, low, high, color=colour, alpha=0.15, linewidth=0)
     axes.set(xscale="log", xlabel="people enrolled", ylabel="share of visits", ylim=(-0.04, 1.04))
     axes.set_xticks(list(sizes), [str(size) for size in sizes])

@@ -10,7 +10,8 @@ from edged.evaluation.tables import Table, method, tables
 from edged.evaluation.trials import Trial
 
 _STYLE = """
-body { font: 16px/1.5 system-ui, sans-serif; color: #1b1b1b; background: white; max-width: 76rem; margin: 2rem auto; padding: 0 1rem }
+body { font: 16px/1.5 system-ui, sans-serif; color: #1b1b1b; background: white;
+       max-width: 76rem; margin: 2rem auto; padding: 0 1rem }
 main { display: grid; grid-template-columns: repeat(auto-fit, minmax(min(100%, 32rem), 1fr)); gap: 1rem 3rem }
 section { overflow-x: auto }
 h1, p, td { overflow-wrap: break-word }
@@ -30,7 +31,8 @@ _CAPTIONS = {
     "Strangers' visits are weighed as identity.stranger_prior says.",
     "Calibration": "Points above the dotted line claim too little, and points below it too much.",
     "Accuracy against household size": "The bands are 95% intervals.",
-    "Who is mistaken for whom": "The closest calls. A number counts wrong names that were given. Grey pairs never met.",
+    "Who is mistaken for whom": "The closest calls. A number counts wrong names that were given. "
+    "Grey pairs never met.",
 }
 
 
@@ -46,7 +48,8 @@ def render(title: str, study: Study, trials: Sequence[Trial], summary: Mapping[s
     )
     first, second, *rest = map(_table, tables(summary))
     figures = [
-        f'<section><h2>{heading}</h2><div role="img" aria-label="{heading}">{svg}</div><p>{escape(caption)}</p></section>'
+        f'<section><h2>{heading}</h2><div role="img" aria-label="{heading}">{svg}</div>'
+        f"<p>{escape(caption)}</p></section>"
         for (heading, caption), svg in zip(_CAPTIONS.items(), drawn, strict=True)
     ]
     return "\n".join(

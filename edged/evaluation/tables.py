@@ -30,11 +30,12 @@ def method(summary: Mapping[str, Any]) -> list[str]:
     """Say what was measured, and whom it leaves out."""
     protocol, settings = summary["protocol"], summary["settings"]
     lines = [
-        f"{summary['people']} people in {summary['recordings']} recordings. "
-        f"Households drawn: {protocol['draws']}, of {protocol['household']} each, with seed {protocol['seed']}. "
-        f"Visits enrolled per person: up to {protocol['visits']}. "
-        f"Model {settings['model']}, rule {settings['rule']}, threshold {settings['threshold']}."
+        f"{summary['people']} people in {summary['recordings']} recordings, seed {protocol['seed']}.",
+        f"Households: {protocol['draws']}, of {protocol['household']} each.",
+        f"Visits enrolled per person: up to {protocol['visits']}.",
+        f"Model {settings['model']}, rule {settings['rule']}, threshold {settings['threshold']}.",
     ]
+    lines = [" ".join(lines)]
     for key, words in (
         ("not_enrollable", "Tested but never enrolled, as no one person is seen well in them"),
         ("never_residents", "Never residents, for want of one visit to enrol and another to test"),

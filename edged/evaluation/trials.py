@@ -45,7 +45,7 @@ class Trial:
 def run_trials(
     draws: Iterable[Draw], settings: IdentityConfig, cues: Mapping[str, Cue] | None = None
 ) -> Iterator[Trial]:
-    """Try each household on its visits. `cues` stands in for the shipped ones, to try a prior on new people."""
+    """Try each household on its visits. Other `cues` let a prior be tried on people it was not fitted on."""
     for draw in draws:
         people = [_enrolled(person, takes) for person, takes in draw.enrolled.items()]
         household = fit_household(people, settings, TODAY, cues=cues)
