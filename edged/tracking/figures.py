@@ -8,7 +8,7 @@ import numpy as np
 
 from edged.records.observations import Box, Observation, Scene
 from edged.records.tracks import Track
-from edged.tracking.paths import COAST_S, Path
+from edged.tracking.paths import COAST_S, WHOLE_PICTURE, Path
 from edged.tracking.trails import Trail
 from edged.tracking.zones import Polygon, inside
 
@@ -23,6 +23,7 @@ FOLLOWED_BONUS = 4.0  # the pose network was started from this track's joints
 UNCONFIRMED_PENALTY = 2.0  # a proven track gets its person back before a passing guess does
 CROWDED_COVER = 0.5
 CROWDED_DISTANCE = 0.2  # in body sizes, across the picture
+HEADING_MOST = 1.5
 LEAST_DOUBT = 0.005  # even a clear crossing costs a little
 REPLACED_ODDS_A_SECOND = 0.005  # that someone dressed alike has taken an unseen person's place
 FOUND_AGAIN_S = 0.6  # a shorter gap leaves no time for one person to replace another
@@ -39,11 +40,11 @@ class _Figure:
 
     def box(self, t: float, aspect: float) -> Box:
         """Where it was seen, or where it should be by now."""
-        box = self.trail.last.box or Box(0, 0, 1, 1)
+        box = self.trail.last.box or WHOLE_PICTURE
         if self.missed_since is None:
             shift = self.path.velocity * min(t - self.trail.seen_t, UNWATCHED_COAST_S)
         else:
-            shift = self.path.expected(t) - np.array(box.centre) * (aspect, 1)
+            shift = self.path.expected(t) - np.array(self.trail.last.head or box.centre) * (aspect, 1)
         return box.shifted(float(shift[0]) / aspect, float(shift[1]))
 
 
@@ -113,16 +114,19 @@ class FigureTracks:
 def _cost(figure: _Figure, observation: Observation, path: Path) -> float:
     followed = observation.follows == figure.trail.id and not figure.met and figure.missed_since is None
     penalty = 0.0 if figure.trail.confirmed else UNCONFIRMED_PENALTY
-    return figure.path.mismatch(path) - FOLLOWED_BONUS * followed + penalty
+    place = figure.path.place_mismatch(path)
+    if figure.met:
+        place = min(place, 2 * math.log1p(place))
+    return place + figure.path.clothes_mismatch(path) - FOLLOWED_BONUS * followed + penalty
 
 
 def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float) -> None:
     trail = figure.trail
     if not trail.crowded and (figure.met or gap_s > FOUND_AGAIN_S):
-        own = figure.path.mismatch(seen)
-        odds = sum(math.exp(min(own - path.mismatch(seen), 30)) for path in figure.met.values())
+        odds = sum(_swap_odds(figure.path, rival, seen) for rival in figure.met.values())
         if gap_s > FOUND_AGAIN_S:
-            odds += REPLACED_ODDS_A_SECOND * gap_s * math.exp(figure.path.clothes_mismatch(seen))
+            unlike = figure.path.clothes_mismatch(seen) / (2 if figure.met else 1)  # half hidden, perhaps
+            odds += REPLACED_ODDS_A_SECOND * gap_s * math.exp(unlike)
         trail.doubt, trail.rivals = max(odds / (1 + odds), LEAST_DOUBT), frozenset(figure.met)
         figure.met.clear()
     # In a crowd the joints may be another's, so the path coasts, unless the two stay together.
@@ -134,6 +138,14 @@ def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float
     figure.alive |= observation.alive
     trail.confirmed |= figure.alive and figure.proof >= CONFIRM_PROOF
     trail.see(seen.t, observation)
+
+
+def _swap_odds(own: Path, rival: Path, seen: Path) -> float:
+    """The odds that `seen` is the rival. People who meet may stop or turn back, so heading counts little."""
+    heading = own.place_mismatch(seen) - rival.place_mismatch(seen)
+    clothes = own.clothes_mismatch(seen) - rival.clothes_mismatch(seen)
+    dressed_alike = math.exp(-own.clothes_mismatch(rival))
+    return max(math.exp(min(max(heading, -HEADING_MOST), HEADING_MOST) + clothes), dressed_alike)
 
 
 def _lost(figure: _Figure, t: float, aspect: float) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edged.records.arrays import Floats
-from edged.records.observations import Observation
+from edged.records.observations import Box, Observation
 
 # Distances are in body sizes. Wider spreads bridge more, and confuse neighbours more.
 PLACE_SPREAD = 0.12
@@ -15,13 +15,15 @@ SIZE_SPREAD = 0.25  # of the logarithm
 COAST_S = 1.5  # how long a hidden person is expected to keep walking
 VELOCITY_MEMORY_S = 0.5
 CLOTHES_SPREAD = np.array([14.0, 6.0, 6.0])  # CIE L, a, b: light changes L most
-CLOTHES_MOST = 4.0  # a cap for each garment, since a shadow or a bag can change one look entirely
+CLOTHES_MOST = 3.5  # a cap for each garment, since a shadow or a bag can change one look entirely
 CLOTHES_MEMORY = 0.25
+HEADS_TALL = 5.0  # the size of someone who shows only a face
+WHOLE_PICTURE = Box(0, 0, 1, 1)
 
 
 @dataclass(slots=True)
 class Path:
-    """A smoothed position and look. Places are in picture heights, so both axes have one scale."""
+    """A head's place and heading, in picture heights along both axes, and the look of its body."""
 
     t: float
     place: Floats
@@ -32,23 +34,25 @@ class Path:
 
     @classmethod
     def starting(cls, t: float, observation: Observation, aspect: float) -> "Path":
-        assert observation.box is not None  # noqa: S101 - only observations from pictures have paths
-        box = observation.box
+        box = observation.box or WHOLE_PICTURE
         clothes = np.full((2, 3), np.nan) if observation.clothes is None else observation.clothes[:, :3]
-        place = np.array(box.centre) * (aspect, 1)
-        return cls(t, place, max(box.width * aspect, box.height), np.zeros(2), clothes)
+        place = np.array(observation.head or box.centre) * (aspect, 1)
+        size = max(box.width * aspect, box.height)
+        if observation.outline is None:
+            size = min(HEADS_TALL * size, max(size, 1.0))
+        return cls(t, place, size, np.zeros(2), clothes)
 
     def expected(self, t: float) -> Floats:
         return self.place + self.velocity * min(t - self.t, COAST_S)
 
-    def mismatch(self, seen: "Path") -> float:
-        """How unlikely it is that `seen` continues this path, as a negative log-likelihood."""
+    def place_mismatch(self, seen: "Path") -> float:
+        """How unlikely it is that `seen` continues this path in place and size, as a negative log-likelihood."""
         elapsed_s = min(seen.t - self.t, COAST_S)
         spread = PLACE_SPREAD + PLACE_SPREAD_PER_S * elapsed_s * (1 if self.steps else 3)
         distance = math.dist(seen.place, self.expected(seen.t)) / max(self.size, seen.size)
         growth = math.log(seen.size / self.size) / SIZE_SPREAD
         place = (distance / spread) ** 2 / 2 + math.log(spread / PLACE_SPREAD)
-        return place + 2 * math.log1p(growth**2 / 4) + self.clothes_mismatch(seen)
+        return place + 2 * math.log1p(growth**2 / 4)
 
     def clothes_mismatch(self, seen: "Path") -> float:
         garments = np.nansum(((seen.clothes - self.clothes) / CLOTHES_SPREAD) ** 2, axis=1) / 2

@@ -28,6 +28,7 @@ GARMENTS = ((SHOULDERS + HIPS, _torso_weights(), SHOULDERS), (HIPS + KNEES, _thi
 
 
 def has_colour(image: Image) -> bool:
+    """Tell a colour picture from a grey or infrared one."""
     step = max(image.shape[0] // 24, 1)
     return float(np.percentile(np.ptp(image[::step, ::step], axis=2), 90)) > 3 * GREY_CHROMA
 

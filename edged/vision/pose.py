@@ -53,7 +53,7 @@ class Pose:
 
     @property
     def convincing(self) -> bool:
-        """Whether this could start a track. A hand held down passes for a hanging body, with less presence."""
+        """Whether this may start a track. A hand can pass for a tilted body, but with less presence."""
         tilt = abs(self.crop.angle)
         return tilt < MOST_TILT and self.presence > (0.98 if tilt < math.pi / 4 else 0.995)
 

@@ -27,7 +27,7 @@ INSIDE = 0.75
 
 @dataclass(frozen=True, slots=True)
 class Sight:
-    """Where someone is, in pixels. `proven` means that a detector, not only the pose network, saw a person."""
+    """Where someone is, in pixels. `proven`: a detector, and not only the pose network, saw a person."""
 
     head: Floats
     head_side: float

@@ -14,12 +14,13 @@ from edged.vision.life import Patch
 from edged.vision.motion import Motion, Thumbnail
 from edged.vision.sights import Sight, faces_near, is_a_person, owner_of, people_in, pose_in
 
-CERTAIN = 0.9  # people nearly always get a higher presence than this, and furniture seldom does
+LIKELY, CERTAIN = 0.9, 0.992  # furniture seldom gets the first presence, and was never seen to get the second
 STANDS_OUT, BLENDS_IN = 0.25, 0.06  # shares of a box that differ from the empty room
 PROOF_TRIES = 4
-PROOF_LASTS_S = 1.5  # a doubtful pose is followed this long on one second opinion
+PROOF_LASTS_S, PROOF_LASTS_LIKELY_S = 1.5, 10.0  # how long a pose is followed on one second opinion
 COAST_S = 1.5
-HOLD_S = 6.0  # how long a shape that no network recognises still counts as the person who was there
+# How long a shape that no network recognises counts as the person who was there: moving, and unchanged.
+HOLD_S, HOLD_STILL_S = 6.0, 120.0
 RETRY_S, SLOWEST_RETRY_S = 0.1, 5.0
 PATCH_SIDE = 2.4  # head sides
 
@@ -130,24 +131,28 @@ class Subject:
             self.proven_t = t
 
     def lingers(self, t: float, motion: Motion, others: list[Box]) -> bool:
-        """Whether a person whom the networks have lost seems to be there all the same: bent, fallen, covered."""
+        """Whether someone whom the networks have lost seems to be there still: bent, fallen, covered."""
         box = self.sight.box
         foreground = motion.foreground(box)
         if self._blends_in(box, motion) or any(box.covered_by(other) > 0.5 for other in others):
             return False
         if motion.changed(box, self.thumbnail) < pace.MOVING:
-            return self.sight.proven or self.sight.confidence > CERTAIN or foreground > STANDS_OUT
+            trusted = self.sight.proven or self.sight.confidence > LIKELY or foreground > STANDS_OUT
+            return trusted and t - self.seen_t < min(HOLD_S + 3 * (self.seen_t - self.born_t), HOLD_STILL_S)
         return not box.at_side and foreground > pace.MOVING and t - self.seen_t < HOLD_S
 
     def _doubtful(self, t: float, sight: Sight, motion: Motion) -> bool:
-        if self.proven_t is None or self.missing:
+        if self.proven_t is None:
             return True
-        if t - self.proven_t < PROOF_LASTS_S:
-            return False
-        return sight.confidence < CERTAIN or self._blends_in(sight.box, motion)
+        proof_age_s = math.inf if self.missing else t - self.proven_t
+        if self._blends_in(sight.box, motion):
+            return proof_age_s > PROOF_LASTS_S
+        if sight.confidence < LIKELY:
+            return proof_age_s > PROOF_LASTS_S
+        return sight.confidence < CERTAIN and proof_age_s > PROOF_LASTS_LIKELY_S
 
     def _blends_in(self, box: Box, motion: Motion) -> bool:
-        """Whether the place shows the empty room, which is known only if the person once stood out from it."""
+        """Whether the place shows the empty room, which is known only if the person stood out from it."""
         return self.stood_out and motion.foreground(box) < BLENDS_IN
 
 

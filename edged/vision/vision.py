@@ -30,7 +30,7 @@ class Vision:
         self._search = Search(networks)
         self._motion: Motion | None = None
         self._shape: tuple[int, ...] = ()
-        # By each one's latest observation, so that a subject goes to whichever track the tracker gave that to.
+        # By latest observation, so that a subject goes to whichever track the tracker gave that to.
         self._subjects: dict[Observation, Subject] = {}
 
     def look(self, frame: Frame, attention: Attention) -> Scene:
@@ -78,7 +78,7 @@ class Vision:
         return self._motion
 
     def _follow(self, t: float, image: Image, foci: dict[Subject, Focus], motion: Motion) -> list[Subject]:
-        """Read the joints that are due. Where two crops land on one person, the better established keeps them."""
+        """Read the joints that are due. Of two crops that land on one person, the older keeps them."""
         present = [subject for subject in foci if not subject.missing]
         due = [each for each, focus in foci.items() if each.due(t, focus, motion, _boxes(present, but=each))]
         holders = [subject for subject in present if subject not in due]
@@ -87,7 +87,8 @@ class Vision:
             proven = subject.proven_t is not None
             rivals = [other for other in holders if foci[other].confirmed >= foci[subject].confirmed]
             if sight and any(sight.same_person(other.sight) for other in rivals):
-                sight = subject.by_face(self._networks, image) if proven else None
+                seated = proven and not pace.walking(foci[subject])
+                sight = subject.by_face(self._networks, image) if seated else None
             if sight is None or any(
                 sight.same_person(other.sight) or (not proven and sight.part_of(other.sight))
                 for other in rivals
@@ -135,7 +136,7 @@ class Vision:
         return self._faces.read(image, face.centre, face.side, face.roll, photo=False)
 
     def _in_photo(self, image: Image) -> tuple[Observation, ...]:
-        """Measure the faces. One pose says too little of a body, so bodies only show that someone is there."""
+        """Measure the faces. Only where there is none is a body looked for."""
         faces = faces_in_photo(image, self._networks) if self._faces else []
         people: list[tuple[Sight, Look | None]] = [(Sight.of_face(image, face), look) for face, look in faces]
         if not people:
