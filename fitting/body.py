@@ -25,6 +25,7 @@ class Recipe:
     limit: float  # on one look, in deviations
     short_s: float  # the projection is made best for a watch this long
     shrink: float  # share of the within-person covariance that is moved to its diagonal
+    shrink_between: float  # likewise between people, where there are few of them
     other_day: float  # V is multiplied by this, since the data's visits are more alike than real ones
 
 
@@ -107,6 +108,7 @@ def _project(people: Sequence[_Means], reflection: Floats, recipe: Recipe) -> Fl
     within += recipe.shrink * (np.diag(np.diag(within)) - within)
     centres = np.array([person.visits.mean(axis=0) for person in people])
     between = centres.T @ centres / len(centres)
+    between += recipe.shrink_between * (np.diag(np.diag(between)) - between)
     between, within = ((each + reflection.T @ each @ reflection) / 2 for each in (between, within))
     return diagonalise(between, within, recipe.keep)
 

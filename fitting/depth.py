@@ -28,7 +28,7 @@ def mirror(joints: Floats) -> Floats:
     return joints[:, [DEPTH_JOINTS.index(name) for name in names]] * (-1, 1, 1)
 
 
-RECIPE = Recipe(mirror, keep=64, limit=3.0, short_s=4.0, shrink=0.05, other_day=2.0)
+RECIPE = Recipe(mirror, keep=64, limit=3.0, short_s=4.0, shrink=0.05, shrink_between=0.0, other_day=2.0)
 
 
 def read_kgbd(data: Path) -> dict[str, list[Series]]:

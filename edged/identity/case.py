@@ -7,7 +7,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from edged.identity.scoring import Scores, Statistics
+from edged.identity.beliefs import Statistics
+from edged.identity.scoring import Scores
 from edged.profiles.cue import Cue, Summary
 from edged.records.arrays import Floats
 from edged.records.events import Sighting

@@ -2,20 +2,24 @@
 
 import json
 
-import numpy as np
 import onnx
 
 from edged.errors import EdgedError
+from edged.identity.beliefs import believe
 from edged.identity.graphs import parse_graph
 from edged.identity.household import Household
-from edged.identity.scoring import Beliefs, VisitScorer, people_inputs
+from edged.identity.scoring import VisitScorer, people_inputs
+from edged.profiles.clothes import ClothesCue
 
 
 def export_graph(household: Household) -> bytes:
     """Give an ONNX file whose inputs are the tracks alone. Its metadata names the columns and the blocks."""
     model, scorer = parse_graph(household.model), household.scorer
     if isinstance(scorer, VisitScorer):
-        beliefs = list(scorer.beliefs.values()) or _nobody(household)
+        every = [block for cue in household.cues.values() for block in cue.blocks] or ClothesCue.blocks
+        beliefs = list(scorer.beliefs.values()) or [
+            believe(block, [[]] * len(household.ids)) for block in every
+        ]
         baked = people_inputs(beliefs)
         blocks = {each.block.name: len(each.block.between) for each in beliefs}
         columns: list[str | None] = [*household.names, None]
@@ -32,18 +36,3 @@ def export_graph(household: Household) -> bytes:
         model, {"model": household.model, "columns": json.dumps(columns), "blocks": json.dumps(blocks)}
     )
     return bytes(model.SerializeToString())
-
-
-def _nobody(household: Household) -> list[Beliefs]:
-    """Give every block, with nobody in it."""
-    people = len(household.ids)
-    blocks = [block for cue in household.cues.values() for block in cue.blocks]
-    return [
-        Beliefs(
-            block,
-            np.zeros((len(block.between), people)),
-            np.ones((len(block.between), people)),
-            np.zeros(people),
-        )
-        for block in blocks
-    ]

@@ -4,21 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-import numpy as np
-
 from edged.config import IdentityConfig
+from edged.identity.beliefs import Statistics, believe
 from edged.identity.published import PublishedScorer
-from edged.identity.scoring import Beliefs, Statistics, VisitScorer
+from edged.identity.scoring import VisitScorer
 from edged.profiles.catalogue import is_wanted, published_cues, shipped_cues
-from edged.profiles.cue import Block, Cue, Statistic
-from edged.records.arrays import Floats
+from edged.profiles.cue import Cue, Statistic
 from edged.records.people import Person
 from edged.records.tracks import Visit
 
 YEAR = timedelta(days=365.25)
-OLDEST_YEARS = 10.0  # a board whose clock is wrong must not forget everyone
-# Two visits differ by about 1 on this scale. Far below that they are one sitting, and count once.
-SAME_SITTING = 0.1
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -80,37 +75,3 @@ def summarise(visit: Visit, cues: Mapping[str, Cue], *, enrolling: bool = False)
             summary.add(series.t, series.values)
             statistics |= summary.statistics()
     return statistics
-
-
-def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) -> Beliefs:
-    """Give each person's posterior N(m, P) in one block, from their visits and each one's age in years."""
-    precision = np.tile(1 / block.between, (len(people), 1))
-    pulled, has = np.zeros_like(precision), np.zeros(len(people))
-    for index, visits in enumerate(people):
-        if own := [(visit[block.name], years) for visit, years in visits if block.name in visit]:
-            means = np.array([statistic.mean for statistic, _ in own])
-            variances = np.array([statistic.variance for statistic, _ in own])
-            years = np.array([[min(max(years, 0.0), OLDEST_YEARS)] for _, years in own])
-            weights = _originality(means, variances) / (
-                variances + years * block.drift_per_year * block.between
-            )
-            precision[index] += weights.sum(axis=0)
-            pulled[index] = (weights * means).sum(axis=0)
-            has[index] = 1
-    return Beliefs(
-        block, np.ascontiguousarray((pulled / precision).T), np.ascontiguousarray(1 / precision.T), has
-    )
-
-
-def _originality(means: Floats, variances: Floats) -> Floats | float:
-    """Share one visit's weight among its near copies. Gives [v, 1]."""
-    if len(means) == 1:
-        return 1.0
-    apart = np.array(
-        [
-            ((means - mean) ** 2 / (variances + own)).mean(axis=1)
-            for mean, own in zip(means, variances, strict=True)
-        ]
-    )
-    shares: Floats = 1 / (apart < SAME_SITTING).sum(axis=1, keepdims=True)
-    return shares

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from edged.identity.beliefs import Statistics
 from edged.identity.graphs import open_graph
-from edged.identity.scoring import Scores, Statistics
+from edged.identity.scoring import Scores
 from edged.profiles.cue import Statistic
 from edged.profiles.plain import pool
 from edged.records.arrays import Floats

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edged.identity.household import believe
-from edged.identity.scoring import Beliefs, Statistics
+from edged.identity.beliefs import Beliefs, Statistics, believe
 from edged.profiles.clothes import ClothesCue
 from edged.records.arrays import Floats
 

@@ -3,30 +3,17 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
+from edged.identity.beliefs import Beliefs, Statistics
 from edged.identity.graphs import open_graph
-from edged.profiles.cue import Block, Statistic
+from edged.profiles.cue import Statistic
 from edged.records.arrays import Floats
 
-Statistics: TypeAlias = Mapping[str, Statistic]  # by the block's name
-
-# Shares of the stranger. More names fewer lookalikes, and every resident a little later.
-RELATIVES = 0.05
-# Neighbours differ from a person as any two people do. They take over where a camera shifts everyone alike.
-NEIGHBOURS = 0.05
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Beliefs:
-    """Where H people's means lie in one block: `mean` and `variance` are [d, H], and `has` is [H]."""
-
-    block: Block
-    mean: Floats
-    variance: Floats
-    has: Floats
+# Shares of the stranger that lie around the enrolled people. More names fewer lookalikes, and residents later.
+RELATIVES = 0.05  # (k m, (1 - k^2) B + k^2 P), with the P of one visit
+NEIGHBOURS = 0.05  # (m, 2 B), which is how any two people differ, wherever a camera has shifted them
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +50,7 @@ def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, Floats]:
     between = np.concatenate([block.between for block in blocks])
     kinship = np.repeat([block.kinship for block in blocks], sizes)
     people = max(len(beliefs[0].has), 1)
-    tails = np.array([[block.tails] for block in blocks])
+    tails = np.array([[block.tails] for block in blocks], np.float64)
     relative = (1 - kinship**2) * between + kinship**2 * between / (1 + between)
     return {
         "person_mean": np.concatenate([each.mean for each in beliefs]),
@@ -72,9 +59,11 @@ def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, Floats]:
         "member": np.repeat(np.eye(len(blocks)), sizes, axis=1),
         "replaced_by": np.array([[float(poor.name in rich.replaces) for rich in blocks] for poor in blocks]),
         "between": between,
+        "centre": np.concatenate([each.centre for each in beliefs]),
+        "steadiness": np.repeat([each.steadiness for each in beliefs], sizes),
         "tails": tails,
         "power": tails + sizes[:, None],
-        "weight": np.array([[block.weight] for block in blocks]),
+        "weight": np.array([[block.weight] for block in blocks], np.float64),
         "log_fluke": np.log([[block.fluke] for block in blocks]),
         "pull": np.array([kinship, np.ones_like(kinship)])[:, None, None],
         "spread": np.array([relative, 2 * between])[:, None, None],
@@ -108,7 +97,7 @@ class VisitScorer:
     def lenient(self, statistics: Statistics) -> Statistics:
         """Allow for a resident who is seen worse than the cues can tell."""
         return {
-            name: Statistic(each.mean, each.variance * self.beliefs[name].block.leniency, each.trust)
+            name: self.beliefs[name].lenient(each)
             for name, each in statistics.items()
             if name in self.beliefs
         }

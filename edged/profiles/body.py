@@ -17,8 +17,6 @@ from edged.records.arrays import Floats
 ONE_VIEWPOINT_S = 3.0  # who does not walk is seen from one side, whose errors never average out
 VARIANCE_GRID_S = (0.07, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0)  # where the prior tabulates s
 USUAL_LOOK = 0.8  # a look whose mean square in the whitened features is above this counts for less
-# A mean this far from the population's, as a mean square, is more often bad tracking than a rare build.
-USUAL_MEAN, ODDEST = 0.9, 2.0
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -64,9 +62,8 @@ class BodyCue:
         place = float(np.interp(watched_s, VARIANCE_GRID_S, range(len(VARIANCE_GRID_S))))
         row = min(int(place), len(VARIANCE_GRID_S) - 2)
         shorter, longer = self.prior[f"{view.name}.variance"][row : row + 2]
-        x, s = mean @ self.prior[f"{view.name}.projection"], shorter + (longer - shorter) * (place - row)
-        oddness = float(x @ (x / (self.prior[f"{view.name}.between"] + s))) / len(x) / USUAL_MEAN
-        return Statistic(x, s * min(max(oddness, 1.0), ODDEST) ** 2)
+        variance = shorter + (longer - shorter) * (place - row)
+        return Statistic(mean @ self.prior[f"{view.name}.projection"], variance)
 
 
 @dataclass(slots=True)

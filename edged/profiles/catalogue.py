@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cache
 
-from edged.profiles import depth, face, plain
+from edged.profiles import depth, face, plain, pose
 from edged.profiles.body import BodyCue
 from edged.profiles.cue import Cue, load_prior
 from edged.records.observations import DEPTH_SENSOR, POSE_NETWORK
@@ -16,6 +16,7 @@ def shipped_cues() -> dict[str, Cue]:
     """Give the cues of the `visit` model, by the tag of the looks that each reads."""
     return {
         DEPTH_SENSOR: BodyCue(depth.GEOMETRY, load_prior("depth")),
+        POSE_NETWORK: BodyCue(pose.GEOMETRY, load_prior("pose")),
         face.NETWORK: face.FaceCue(),
     }
 

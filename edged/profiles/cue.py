@@ -4,6 +4,7 @@ A cue turns looks into one running `Statistic` for each of its `Block`s. Within 
 mean is zero and every covariance is diagonal, so that the scoring graph can treat all cues alike.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import resources
@@ -18,9 +19,8 @@ from edged.records.arrays import Floats
 class Block:
     """One projected space of d directions, and how far its evidence is trusted.
 
-    With a track's statistic (x, s) and a person's posterior (m, P), three Student-t densities are compared:
-    the person (m, P + s), a relative (k m, (1 - k^2) B + k^2 P1 + s) and the population (0, B + s).
-    P1 is the posterior variance after one visit of variance 1.
+    With a track's statistic (x, s) and a person's posterior (m, P), Student-t densities are compared: the
+    person (m, P + s), the population (0, B + s), and the lookalikes of `edged.identity.scoring`.
     """
 
     name: str  # distinct among all cues
@@ -32,6 +32,9 @@ class Block:
     fluke: float = 1e-6  # the chance that the block says nothing; no ratio falls below this
     drift_per_year: float = 0.02  # an enrolled visit's variance grows by this share of B
     leniency: float = 2.0  # multiplies s before anyone is called a stranger
+    usual: float = math.inf  # a mean square of x beyond which bad tracking is likelier than a rare person
+    likeness: float | None = None  # the correlation expected between housemates; None: centre on nobody
+    adapts: bool = False  # s shrinks where the enrolled visits repeat better than the prior's data did
     replaces: tuple[str, ...] = ()  # blocks that this one contains; they count only where it is missing
 
 
@@ -42,6 +45,7 @@ class Statistic:
     mean: Floats
     variance: Floats
     trust: float = 1.0  # multiplies this track's log-likelihood ratio
+    leniency: float = 1.0  # multiplies the block's
 
 
 class Summary(Protocol):

@@ -113,6 +113,8 @@ GEOMETRY = Geometry(
         _view("trunk", Posture.ANY, _EXTRAS + _LEGS, "shoulders", _NO_LEGS),
         _view("shoulders", Posture.ANY, (*_EXTRAS, *_LEGS, "hip", "pelvis"), "", _NO_LEGS),
     ),
-    block=Block("depth", "body", np.empty(0), kinship=0.62, leniency=2.5, drift_per_year=0.05),
+    block=Block(
+        "depth", "body", np.empty(0), kinship=0.62, leniency=2.5, usual=0.9, likeness=0.0, drift_per_year=0.05
+    ),
     unseen="too few joints are in view",
 )

@@ -1,0 +1,157 @@
+"""Measurements of the pose network's landmarks: proportions and carriage, and nothing of size or place.
+
+One colour camera knows no lengths, and foreshortens what it sees. So only a whole, upright figure is measured,
+and carriage only from the side. A figure is first mirrored to face right, with its near limbs called left.
+"""
+
+import numpy as np
+
+from edged.profiles.body import Geometry, View
+from edged.profiles.cue import Block
+from edged.profiles.looks import Measures, Posture
+from edged.records.arrays import Floats
+
+VISIBLE = 0.5  # the network guesses at a landmark below this
+JITTER = 0.02  # in body lengths; a smaller change of pose is taken for noise
+STEP = 0.08  # a smaller change between the ankles is taken for shuffling
+UPRIGHT_TRUNK, UPRIGHT_THIGHS = 0.94, 0.85  # cosines to the picture's vertical
+SIDEWAYS = 0.5  # the sine of the turn away from the camera; lower takes more looks, and more distorted ones
+
+# Landmarks. Those of a pair are the left one's, and the right one follows it.
+NOSE, EYES, EAR, MOUTH = 0, [2, 5], 7, 9
+SHOULDER, ELBOW, WRIST, FINGER, HIP, KNEE, ANKLE, HEEL, TOE = 11, 13, 15, 19, 23, 25, 27, 29, 31
+_OTHER_SIDE = [0, 4, 5, 6, 1, 2, 3, *(each + 1 if each % 2 else each - 1 for each in range(7, 33))]
+
+PROPORTIONS = 13  # the first features, which can be measured from any side
+CARRIAGE = 87
+
+
+def _middle(points: Floats, left: int) -> Floats:
+    middle: Floats = (points[:, left] + points[:, left + 1]) / 2
+    return middle
+
+
+def _length(vectors: Floats) -> Floats:
+    length: Floats = np.sqrt((vectors * vectors).sum(axis=-1))
+    return length
+
+
+def _lengths(points: Floats) -> Floats:
+    """Give trunk, thigh, shin, neck, upper arm and forearm, then foot, heel, face, hand and brow to mouth."""
+
+    def pair(start: int, end: int) -> Floats:
+        return _length(points[:, start : start + 2] - points[:, end : end + 2]).mean(axis=1)
+
+    shoulders, ears = _middle(points, SHOULDER), _middle(points, EAR)
+    return np.column_stack(
+        [
+            _length(shoulders - _middle(points, HIP)),
+            pair(HIP, KNEE),
+            pair(KNEE, ANKLE),
+            _length(ears - shoulders),
+            _length(points[:, SHOULDER] - points[:, ELBOW]),
+            _length(points[:, ELBOW] - points[:, WRIST]),
+            pair(HEEL, TOE),
+            pair(ANKLE, HEEL),
+            _length(points[:, NOSE] - ears),
+            _length(points[:, WRIST] - points[:, FINGER]),
+            _length(points[:, EYES].mean(axis=1) - _middle(points, MOUTH)),
+        ]
+    )
+
+
+def _slant(vectors: Floats) -> Floats:
+    slant: Floats = np.arctan2(vectors[..., 0], vectors[..., 1])
+    return slant
+
+
+def _facing_right(landmarks: Floats) -> Floats:
+    metric = landmarks[..., 4:]
+    ahead = metric[:, NOSE] - _middle(metric, EAR) + 2 * (_middle(metric, TOE) - _middle(metric, HEEL))
+    across = metric[:, [SHOULDER, HIP]].sum(axis=1) - metric[:, [SHOULDER + 1, HIP + 1]].sum(axis=1)
+    turned = np.where(across[:, 2, None, None] > 0, landmarks[:, _OTHER_SIDE], landmarks)
+    turned[..., [0, 4]] *= np.where(ahead[:, :1, None] < 0, -1, 1)
+    return turned
+
+
+def _carriage(flat: Floats, metric: Floats, depth: Floats) -> Floats:
+    """`flat` and `depth` are in body lengths, about the hips."""
+    shoulders, ears = _middle(flat, SHOULDER), _middle(flat, EAR)
+    thighs = _slant(flat[:, KNEE : KNEE + 2] - flat[:, HIP : HIP + 2])
+    knees = thighs - _slant(flat[:, ANKLE : ANKLE + 2] - flat[:, KNEE : KNEE + 2])
+    slants = [
+        -shoulders,
+        shoulders - ears,
+        flat[:, NOSE] - ears,
+        flat[:, ELBOW] - flat[:, SHOULDER],
+        flat[:, WRIST] - flat[:, ELBOW],
+    ]
+    return np.column_stack(
+        [
+            *map(_slant, slants),
+            np.sort(knees, axis=1),
+            thighs.mean(axis=1),
+            *(
+                flat[:, each]
+                for each in (NOSE, SHOULDER, SHOULDER + 1, ELBOW, ELBOW + 1, WRIST, WRIST + 1, FINGER)
+            ),
+            *(_middle(flat, each) for each in (EAR, MOUTH, KNEE, ANKLE, HEEL, TOE)),
+            *(np.abs(flat[:, each] - flat[:, each + 1]) for each in (ELBOW, WRIST, KNEE, ANKLE, TOE)),
+            *(metric[:, each] for each in (NOSE, SHOULDER, SHOULDER + 1, ELBOW, WRIST)),
+            *(_middle(metric, each) for each in (EAR, KNEE, ANKLE)),
+            depth[:, [NOSE, EAR, SHOULDER, SHOULDER + 1, ELBOW, WRIST, HIP]],
+        ]
+    )
+
+
+def measure(landmarks: Floats) -> Measures:
+    """Measure [n, 33, 7] looks."""
+    landmarks = _facing_right(landmarks.astype(np.float64))
+    seen, metric = landmarks[..., 3], landmarks[..., 4:]
+    pixels = landmarks[..., :2] - _middle(landmarks[..., :2], HIP)[:, None]
+    lengths, metric_lengths = _lengths(pixels), _lengths(metric)
+    size = np.maximum(lengths[:, :3].sum(axis=1, keepdims=True), 1e-6)
+    flat, lengths = pixels / size[..., None], lengths / size
+    across = metric[:, SHOULDER] - metric[:, SHOULDER + 1]
+
+    proportions = np.column_stack([lengths[:, :6], metric_lengths[:, :6], _length(across)])
+    carriage = np.column_stack(
+        [lengths[:, 6:], metric_lengths[:, 6:], _carriage(flat, metric, landmarks[..., 2] / size)]
+    )
+    carriage[np.abs(across[:, 2]) < SIDEWAYS * _length(across)] = np.nan
+    features = np.column_stack([proportions, carriage])
+    ankles = seen[:, ANKLE : ANKLE + 2]
+    whole = (np.minimum(ankles.min(axis=1), seen[:, NOSE]) > 0) & (ankles.max(axis=1) > VISIBLE)
+    features[~whole] = np.nan
+
+    trunk, thighs = -_middle(flat, SHOULDER), _middle(flat, KNEE)
+    return Measures(
+        features,
+        swinging=0,
+        upright=whole
+        & (trunk[:, 1] > UPRIGHT_TRUNK * _length(trunk))
+        & (thighs[:, 1] > UPRIGHT_THIGHS * _length(thighs)),
+        pose=flat[:, SHOULDER:].reshape(len(flat), -1) / JITTER,
+        stride=(flat[:, ANKLE] - flat[:, ANKLE + 1]) / STEP,
+    )
+
+
+GEOMETRY = Geometry(
+    measure,
+    views=(
+        View("pose.walk", Posture.WALKING, np.arange(PROPORTIONS + CARRIAGE), ("pose.stand",)),
+        View("pose.stand", Posture.UPRIGHT, np.arange(PROPORTIONS), lack="has not walked past side-on"),
+    ),
+    block=Block(
+        "pose",
+        "body",
+        np.empty(0),
+        fluke=0.05,
+        leniency=4.0,
+        likeness=0.0,
+        tails=10.0,
+        adapts=True,
+        drift_per_year=0.05,
+    ),
+    unseen="is not standing in view from head to foot",
+)
