@@ -17,7 +17,7 @@ from edged.records.arrays import Floats
 from edged.records.tracks import Series, Visit
 
 # The level that needs no advice. One clear visit gives a face this; a body takes two walks.
-GOOD = {"face": 0.55, "body": 0.75}
+GOOD = {"face": 0.5, "body": 0.75}
 FULL_VIEWS, FULL_LOOKS = 6, 50  # either fills a sitting's face; someone who keeps still just takes longer
 FULL_WALK = 0.85  # of the precision that an endless walk would reach
 

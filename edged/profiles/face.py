@@ -31,24 +31,25 @@ FLAWS = (
 )
 SAME_VIEW = 0.25  # embeddings closer than this show nothing new; lower lets sensor noise pass for evidence
 MAX_VIEWS = 12  # more would hardly lower the variance
-FAIR_VARIANCE = 3.0  # of a look that is good enough not to complain of
 
+# A look's variance is 0.5 in a studio, 2 to 10 from a camera across a room, and 30 for a face 15 pixels wide.
+FAIR_VARIANCE = 3.0  # not worth complaining of
+ENROL_VARIANCE = 15.0  # worse looks say more of the camera than of the person
+MAX_VARIANCE = 30.0
 
-@dataclass(frozen=True, slots=True)
-class Tuning:
-    """The constants that cross-validation chose: `python -m fitting.face --check` measures them."""
-
-    scale: float = 1.5  # multiplies every variance; lower names more residents, and more strangers
-    shared: float = 0.5  # the share of a look's variance that other views of the visit do not average out
-    enrol_limit: float = 8.0  # looks with a larger variance are not enrolled
-    limit: float = 40.0  # nor, above this, scored
-    kinship: float = 0.6
-    tails: float = 15.0
-    leniency: float = 2.0
+# These gave the least loss at a threshold of 0.99, on people and whole sets left out of the prior's fit.
+OTHER_DAY = 0.8  # the variance that no look removes; lower names more in one sitting, and fewer next week
+LOOK_SCALE = 1 / 3  # of the looks' own variance, whose fit counts OTHER_DAY in already
+SHARED = 0.35  # the share of a look's variance that the visit's other views do not average out
+TILT = 0.375  # s grows as this power of B: what differs most between people also shifts most between cameras
+WEIGHT = 0.78  # higher names more residents, and more strangers of an origin that the data lacks
+KINSHIP = 0.35  # higher names fewer relatives, and fewer residents who are seen badly
+TAILS = 50.0
+LIKENESS = 0.08
 
 
 def flaws(conditions: Floats) -> Floats:
-    """Turn [n, 7] `FACE_CONDITIONS` into the [n, 8] `FLAWS`: 0 for a studio portrait, about 1 for a bad case."""
+    """Turn [n, 7] `FACE_CONDITIONS` into [n, 8] `FLAWS`: 0 in a studio portrait, about 1 in a bad case."""
     size, sharpness, yaw, pitch, presence, brightness, saturation = conditions.T
     raw = (
         np.log(60 / np.maximum(size, 1)),
@@ -71,21 +72,26 @@ def split(values: Floats) -> tuple[Floats, Floats]:
 class FaceCue:
     """The population statistics that `fitting/face.py` measured for the embedder."""
 
-    def __init__(self, prior: Mapping[str, Floats] | None = None, tuning: Tuning = Tuning()) -> None:  # noqa: B008
-        self.prior, self.tuning = load_prior("face") if prior is None else prior, tuning
+    def __init__(self, prior: Mapping[str, Floats] | None = None) -> None:
+        self.prior = load_prior("face") if prior is None else prior
+        between = self.prior["between"]
         self.blocks = (
-            Block(
-                "face",
-                "face",
-                self.prior["between"],
-                kinship=tuning.kinship,
-                tails=tuning.tails,
-                leniency=tuning.leniency,
-            ),
+            Block("face", "face", between, kinship=KINSHIP, tails=TAILS, weight=WEIGHT, likeness=LIKENESS),
         )
+        self._shape = (between / np.median(between)) ** TILT
 
     def start(self, *, enrolling: bool = False) -> "FaceSummary":
-        return FaceSummary(self, self.tuning.enrol_limit if enrolling else self.tuning.limit)
+        return FaceSummary(self, ENROL_VARIANCE if enrolling else MAX_VARIANCE)
+
+    def statistic(self, estimates: Floats, variances: Floats) -> Statistic:
+        """Pool the [n, d] estimates of distinct views, whose variances are [n]."""
+        shares = 1 / variances / (1 / variances).sum()
+        mean = shares @ estimates
+        variance = float(SHARED * (shares @ np.sqrt(variances)) ** 2 + (1 - SHARED) * shares**2 @ variances)
+        # A face nearer the population's mean than its conditions explain is a poor look all the same.
+        variance /= float(np.clip(np.mean(mean**2 / (self.prior["between"] + variance)), 1e-3, 1.2))
+        # New glasses or a hard shadow can disguise a resident in a look or two, so only a good view alarms.
+        return Statistic(mean, (OTHER_DAY + LOOK_SCALE * variance) * self._shape, leniency=max(variance, 1.0))
 
     def estimate(self, embeddings: Floats, flawed: Floats) -> tuple[Floats, Floats]:
         """Give each look's unbiased estimate of the person, [n, d], and its variance, [n]."""
@@ -97,11 +103,11 @@ class FaceCue:
 
 @dataclass(slots=True)
 class _View:
-    """Looks that are too alike to count apart. Only the best few would matter, so each counts by its weight."""
+    """Looks that are too alike to count apart, averaged by their precisions."""
 
     embedding: Floats
     estimate: Floats
-    weight: float  # the mean precision of its looks, itself weighted by precision
+    weight: float  # the precision of one such look, however many there were
     total: float  # the sum of their precisions
 
     def absorb(self, other: "_View") -> None:
@@ -140,17 +146,8 @@ class FaceSummary:
     def statistics(self) -> dict[str, Statistic]:
         if not self._views:
             return {}
-        tuning, between = self._cue.tuning, self._cue.prior["between"]
-        weights = np.array([view.weight for view in self._views])
-        shares = weights**2 / (weights**2).sum()
-        mean = shares @ np.array([view.estimate for view in self._views])
-        apart = (shares**2 / weights).sum()
-        together = (shares / np.sqrt(weights)).sum() ** 2
-        variance = tuning.scale * (tuning.shared * together + (1 - tuning.shared) * apart)
-        # A face nearer the population's mean than its conditions explain is a poor look all the same.
-        variance /= np.clip(np.mean(mean**2 / (between + variance)), 1e-3, 1)
-        mean /= np.sqrt(max(np.mean(mean**2 / (between + variance)), 1e-3))
-        return {"face": Statistic(mean, np.full_like(mean, variance))}
+        estimates = np.array([view.estimate for view in self._views])
+        return {"face": self._cue.statistic(estimates, 1 / np.array([view.weight for view in self._views]))}
 
     def lack(self) -> str | None:
         if self._best is None or self._best[0] <= FAIR_VARIANCE:
