@@ -1,5 +1,7 @@
 """The command line. Each command is a thin module that imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -7,9 +9,16 @@ import sys
 
 from edged.errors import EdgedError
 
+GC_THRESHOLD = 10_000  # new containers between collections; more leaves cyclic garbage lying for longer
+
 
 def main() -> None:
     """Run one command. This is the only place where an expected failure is printed."""
+    # Importing is most of a light command's time. These spare it a search of every installed package for
+    # plug-ins, and collections of garbage among objects that live until the end.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")
+    gc.set_threshold(GC_THRESHOLD)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # JSON is UTF-8 whatever the locale, and a file's name may be in no encoding at all.

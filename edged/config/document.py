@@ -16,6 +16,7 @@ MAX_DEPTH = 16  # a polygon's corner, the deepest value, lies at 5
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _HASH_FIRST = re.compile(r": +#\S")
+_NO_BREAK_SPACE = re.compile(rb"^[ \w-]*:?\xc2\xa0", re.MULTILINE)
 _QUOTE = "If a value holds any of : # * & ! % @ [ {, put it in quotes."
 
 Location: TypeAlias = tuple[str | int, ...]
@@ -115,7 +116,7 @@ class Document:
                         raise DocumentError(line, "<< must be followed by keys to merge.")
                     merged = inherited | merged
                 continue
-            if key.value == "password" and _HASH_FIRST.match(key.end_mark.buffer, key.end_mark.pointer):
+            if key.value == "password" and _is_followed_by_hash(key):
                 raise DocumentError(line, f"a password that starts with # would be a comment. {_QUOTE}")
             place = (*location, key.value)
             if key.value in own:
@@ -123,6 +124,11 @@ class Document:
             self.lines[place] = line
             own[key.value] = self.read(value, place, depth + 1)
         return merged | own
+
+
+def _is_followed_by_hash(key: yaml.Node) -> bool:
+    mark: Any = key.end_mark
+    return _HASH_FIRST.match(mark.buffer, mark.pointer) is not None
 
 
 def _is_plain(node: yaml.Node, *texts: str) -> bool:
@@ -133,6 +139,11 @@ def parse(content: bytes) -> Document:
     """Read UTF-8, or UTF-16 with its byte-order mark."""
     if len(content) > MAX_BYTES:
         raise DocumentError(None, f"larger than {MAX_BYTES // 1024} KiB, so it is not a configuration file.")
+    if pasted := _NO_BREAK_SPACE.search(content):
+        line = content.count(b"\n", 0, pasted.start()) + 1
+        raise DocumentError(
+            line, "there is a no-break space, as web pages give. Type a plain space in its place."
+        )
     try:
         root = yaml.compose(content, _Loader)
     except yaml.reader.ReaderError as error:

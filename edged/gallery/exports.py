@@ -100,10 +100,15 @@ def write_export(
         itertools.starmap(_visit_record, visits),
     )
     for record in records:
-        line = json.dumps(record).encode()
+        line = _canonical(record)
         digest.update(line)
         stream.write(line + b"\n")
-    stream.write(json.dumps({"kind": "end", "sha256": digest.hexdigest()}).encode() + b"\n")
+    stream.write(_canonical({"kind": "end", "sha256": digest.hexdigest()}) + b"\n")
+
+
+def _canonical(record: object) -> bytes:
+    """Spell a record one way, so that the checksum survives tools that write JSON in their own."""
+    return json.dumps(record, sort_keys=True).encode()
 
 
 def _visit_record(visit_id: str, uid: str, date_ms: int, series: list[Packed]) -> dict[str, Any]:
@@ -149,14 +154,14 @@ def read_export(stream: IO[bytes], spool: IO[bytes]) -> Export:
     lines = _lines(stream)
     _, header = next(lines, (0, b""))
     _check_header(header)
-    digest = hashlib.sha256(header)
+    digest = hashlib.sha256(_canonical({_MARK: FORMAT}))
     for number, line in lines:
         try:
             if line.count(b",") > 1000:  # parsing a line of nothing but values takes 30 times its size
                 raise ValueError  # noqa: TRY301
             record = _ANY_LINE.validate_json(line)
             if not isinstance(record, _EndLine):
-                digest.update(line)
+                digest.update(_canonical(record.model_dump()))
                 export.take(record, line)
                 continue
         except ValueError:
@@ -187,8 +192,8 @@ def _check_header(line: bytes) -> None:
     if line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise _refusal("was saved as UTF-16, as PowerShell's > does", "Save it as UTF-8.")
     try:
-        version = json.loads(line[:200])[_MARK]
-    except (ValueError, LookupError, TypeError):
+        version = int(json.loads(line[:200])[_MARK])
+    except (ValueError, LookupError, OverflowError, TypeError):
         raise _refusal("was not made by `edged people export`", "Make one with that command.") from None
     if version != FORMAT:
         raise _refusal(f"is from a newer edged (format {version}; this one reads {FORMAT})", "Upgrade edged.")

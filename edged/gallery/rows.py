@@ -1,7 +1,7 @@
 """A visit's measurements as bytes in the table `series`. Nothing here needs NumPy, so listing stays quick."""
 
+import os
 import sqlite3
-import uuid
 import zlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -25,7 +25,7 @@ class Packed(NamedTuple):
 
 def new_id() -> str:
     """Draw an id that no other board will."""
-    return uuid.uuid4().hex
+    return os.urandom(16).hex()
 
 
 def insert_visit(

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 Kind: TypeAlias = Literal["video", "photos", "skeletons"]
 
 MAX_PHOTOS = 2000  # in one visit; a dozen different ones are as good as any number
+MAX_PHOTO_BYTES = 500 * 10**6  # 100 megapixels with no compression take 300 MB
 PHOTO_INTERVAL_S = 1.0
 PHOTO_SUFFIXES = frozenset(
     f".{suffix}"
@@ -83,7 +84,11 @@ def open_recording(path: Path, rotate: int = 0) -> Recording:
             return Recording("skeletons", str(path), (path,))
         if path.is_dir():
             return _album(str(path), _photos_in(path))
-        return Recording(_kind(path), str(path), (path,), rotate)
+        if path.is_char_device():
+            raise EdgedError(f"{path} is a device, not a recording. Set it as camera.source.")
+        if (kind := _kind(path)) == "photos":
+            _check_photo(path)
+        return Recording(kind, str(path), (path,), rotate)
     except FileNotFoundError as error:
         raise EdgedError(f"{error.filename} does not exist. Check the path.") from None
     except OSError as error:
@@ -143,9 +148,18 @@ def _album(label: str, files: Sequence[Path]) -> Recording:
         raise EdgedError(f"{label}: {len(files)} photos, and the limit is {MAX_PHOTOS}. Choose the best.")
     distinct: dict[bytes, Path] = {}
     for file in files:
-        _kind(file)
+        _check_photo(file)
         distinct.setdefault(_fingerprint(file), file)
     return Recording("photos", label, tuple(distinct.values()))
+
+
+def _check_photo(path: Path) -> None:
+    if not path.is_file() or _kind(path) != "photos":
+        raise EdgedError(f"{path} is not a photo, or is a link to one that is gone. Remove it.")
+    if path.stat().st_size > MAX_PHOTO_BYTES:
+        raise EdgedError(
+            f"{path} is past the limit of {MAX_PHOTO_BYTES // 10**6} MB for a photo. Save it as a JPEG."
+        )
 
 
 def _fingerprint(path: Path) -> bytes:

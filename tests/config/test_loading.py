@@ -119,6 +119,8 @@ def test_anchors_and_merges_work(load):
         ("mqtt:\n  host: broker:1883\n", 2, "bare host name"),
         ("mqtt:\n  port: 1\n  host: a\n  port: 2\n", 4, "line 2 too"),
         ("console:\n  listen: 8480\n", 2, "address and a port"),
+        ("mqtt:\n\xa0 host: a\n", 2, "no-break space"),
+        ("node:\xa0a\n", 1, "no-break space"),
         ("mqtt:\n\thost: a\n", 2, "tab"),
         ("node: a\nroom: 'b\nmqtt:\n", 2, "not valid YAML"),
         ("node: a\n---\nnode: b\n", 2, "second YAML document"),

@@ -1,4 +1,5 @@
 import io
+import json
 
 import numpy as np
 import pytest
@@ -20,6 +21,13 @@ def export(other):
 
 def test_an_export_survives_being_handled_as_text(gallery, other, export):
     gallery.merge(io.BytesIO(b"\xef\xbb\xbf" + export.replace(b"\n", b"\r\n\r\n").rstrip()))
+    assert gallery.digest() == other.digest()
+
+
+def test_an_export_survives_another_programs_spelling_of_json(gallery, other, export):
+    records = (dict(reversed(json.loads(line).items())) for line in export.splitlines())
+    lines = (json.dumps(record, ensure_ascii=False, separators=",:") for record in records)
+    gallery.merge(io.BytesIO("\n".join(lines).encode()))
     assert gallery.digest() == other.digest()
 
 

@@ -28,9 +28,15 @@ def small_disk(folder: Path, size: str) -> Iterator[Callable[[], None]]:
 
 
 def run_unprivileged(*arguments) -> subprocess.CompletedProcess:
-    """Run `edged` so that permissions hold. Root gives up its rights after the imports, which need them."""
+    """Run `edged` so that permissions hold.
+
+    Root first runs another command, for its imports, since Python may be installed in root's home.
+    """
     program = (
-        "import os, edged.cli.app, edged.config, edged.gallery.store, platformdirs\n"
+        "import os, sys, edged.cli.app\n"
+        "sys.stderr = None\n"
+        "edged.cli.app.app(['people', 'list'], standalone_mode=False)\n"
+        "sys.stderr = sys.__stderr__\n"
         f"if os.geteuid() == 0: os.setuid({NOBODY})\n"
         "edged.cli.main()"
     )
