@@ -17,6 +17,7 @@ from edged.identity import coaching
 from edged.identity.household import Household
 from edged.models.networks import Networks
 from edged.perception import Perception
+from edged.records.people import EnrolledVisit, Person
 from edged.records.tracks import Series, Track, Visit
 from edged.sources.recordings import Recording, group_visits
 from edged.tracking.trails import MAX_BODY_LOOKS, MAX_FACE_LOOKS, NEW_VISIT_DOUBT, Trail
@@ -79,9 +80,21 @@ def enroll(
         f"{person.name} is hard to tell from {other}, so either may go unnamed. More visits of both help."
         for other in resembles
     ]
-    had = 0 if replace or known is None else len(known.visits)
+    had = {each.id for each in known.visits} if known else set()
+    added = [each for each in person.visits if each.id not in had]
+    warnings += [
+        f"A visit looks unlike the others of {person.name}. If it shows someone else, remove it: "
+        f"edged people forget {person.id} --visit {each.id[:8]}"
+        for each in added
+        if _odd_one_out(each, person)
+    ]
     stored = [each.visit for each in person.visits]
-    return Enrolled(person.id, person.name, len(stored) - had, len(stored), strength_of(stored), warnings)
+    return Enrolled(person.id, person.name, len(added), len(stored), strength_of(stored), warnings)
+
+
+def _odd_one_out(visit: EnrolledVisit, person: Person) -> bool:
+    others = [each.visit for each in person.visits if each is not visit]
+    return bool(others) and all(coaching.different(other, visit.visit) for other in others)
 
 
 def read_visits(

@@ -58,14 +58,18 @@ class Guide:
             "state": self._state,
             "prompt": self._prompt,
             "cues": dict(self._levels),
-            "savable": any(self._levels.values()),
+            "savable": self._savable(),
         }
 
     def gathered(self) -> Visit:
         self.update()
-        if not any(self._levels.values()):
-            raise EdgedError(f"Nothing was gathered. {self._prompt}")
+        if not self._savable():
+            raise EdgedError(f"Too little was gathered, so nothing is saved. {self._prompt}")
         return self._visit
+
+    def _savable(self) -> bool:
+        """A visit that was cut short may join a person's others, but not take their place."""
+        return any(self._levels.values()) and not (self.replace and self._state == "ended")
 
     def _wait(self) -> None:
         tracks = self._room.tracks()

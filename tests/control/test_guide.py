@@ -71,6 +71,15 @@ def test_a_track_that_passes_to_another_person_ends_the_enrolment(stage, control
     assert np.all(stored(control).values[:, 0, 0] < 1.5)
 
 
+def test_a_visit_that_was_cut_short_replaces_nothing(stage, control):
+    progress = control.start_enrolment("Ann", replace=True)
+    stage.play(4, {1: ANN})
+    assert control.enrolment()["savable"]
+    stage.play(2)
+    with pytest.raises(EdgedError, match="nothing is saved"):
+        control.finish_enrolment(progress["id"])
+
+
 def test_nothing_is_stored_when_nobody_came(control, monkeypatch):
     progress = control.start_enrolment("Ann")
     monkeypatch.setattr(guide, "WAIT_S", 0)

@@ -16,6 +16,7 @@ from edged.control.actions import Control
 from edged.daemon import watch
 from edged.errors import EdgedError
 from edged.records.frames import Frame
+from edged.simulator.play import Play
 from edged.sources.live import CameraError, open_live
 from tests.support.broker import wait_for
 from tests.support.cameras import StandIns, is_running
@@ -98,6 +99,19 @@ def test_an_unplugged_camera_ends_its_tracks_and_time_goes_on_when_it_returns(tm
     offsets = [each["offset"] for each in control.room.recent_events()]
     assert offsets == sorted(offsets)
     assert caplog.text.count("unplugged") == 1
+
+
+def test_a_slow_board_drops_frames_and_keeps_up_with_the_clock(tmp_path, monkeypatch):
+    control = control_of(
+        tmp_path, Play([], 3, width=160, height=90, fps=30).write_video(tmp_path / "fast.mp4")
+    )
+    taken, ended = [], threading.Event()
+    monkeypatch.setattr(control.room, "step", lambda frame, _: (taken.append(frame.t), time.sleep(0.3)))
+    with watch.watching(control, open_live, ended.set):
+        assert ended.wait(60)
+    assert len(taken) <= 12
+    assert np.diff(taken).min() > 0.2
+    assert control.health.report()["dropped_frames"] > 0
 
 
 def test_a_reload_reopens_the_camera_only_if_it_changed(tmp_path):

@@ -83,6 +83,13 @@ def test_someone_who_leaves_and_comes_back_makes_one_visit_without_the_sensors_s
     assert len(visit.visit.body.t) == 2 * 10 * skeletons.FPS
 
 
+def test_a_visit_unlike_the_persons_others_is_pointed_out_with_the_command_that_removes_it(home):
+    odd = one_after_another(home.folder / "odd.jsonl", (0.6, 10))
+    (warning,) = home.run("enroll", "Ann", *walks(home.folder, 1, 2), odd).stderr.splitlines()
+    home.run(*warning.partition(": edged ")[2].split())
+    assert "1 visit added; 3 in all" in home.run("enroll", "Ann", odd).stdout
+
+
 def blank_video(path):
     return Play([], 2, width=320, height=180).write_video(path)
 
