@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edged.profiles.body import VARIANCE_GRID_S, Geometry, reliabilities, select, standardise
-from edged.profiles.looks import Posture, Reader
+from edged.profiles.body import VARIANCE_GRID_S, Geometry, View, reliabilities, standardise
+from edged.profiles.looks import Looks, Posture, Reader
 from edged.records.arrays import Floats
 from edged.records.tracks import Series
 from fitting.projection import diagonalise
@@ -51,12 +51,19 @@ def fit_prior(geometry: Geometry, people: Sequence[Sequence[Series]], recipe: Re
     looks = [[standardise(each, prior) for each in visits] for visits in raw]
     reflection = _reflection(geometry, [visits[0] for visits in people], recipe)
     for view in geometry.views:
-        chosen = [[select(each, view) for each in visits] for visits in looks]
+        chosen = [[_select(each, view) for each in visits] for visits in looks]
         whitening = _whitening(np.concatenate([rows for visits in chosen for rows, _ in visits]))
         means = [person for visits in chosen if (person := _means(visits, whitening)) is not None]
         fitted = _fit_view(means, reflection[np.ix_(view.columns, view.columns)], recipe)
         prior |= {f"{view.name}.{key}": array for key, array in {"whitening": whitening, **fitted}.items()}
     return prior
+
+
+def _select(looks: Looks, view: View) -> tuple[Floats, Floats]:
+    """Give the view's features and the worth of those looks that show all of it."""
+    rows = looks.features[:, view.columns]
+    used = (looks.postures >= view.posture) & (looks.worth_s > 0) & ~np.isnan(rows.sum(axis=1))
+    return rows[used], looks.worth_s[used]
 
 
 def _reflection(geometry: Geometry, visits: Sequence[Series], recipe: Recipe) -> Floats:

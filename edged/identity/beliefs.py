@@ -1,4 +1,4 @@
-"""What enrolment teaches in one block: where each person's mean lies, and what this camera does to everyone."""
+"""What enrolment teaches in one block: where each person lies, and what this camera does to everyone."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

@@ -21,6 +21,7 @@ from edged.records.tracks import Track
 SCORE_EVERY_S = (
     0.25  # a name comes up to this much later, for a fraction of the work; a face is scored at once
 )
+REVIEW_EVERY_S = 1.0  # the same, once a track is decided
 CHECK_EVERY_S = 2.0  # whether the track still follows the same person; shorter has too little to go on
 NEW_STRETCH_DOUBT = 0.02  # less doubt is saved up, since starting afresh throws evidence away
 TAKE_OVER = math.log(100)  # the lead in log-likelihood ratio with which a track takes a name from another
@@ -127,7 +128,8 @@ class Recogniser:
             case.evidence.statistics()
             return None
         urgent = face or (bool(looks) and (photo or each_alone or self._published))
-        return case if urgent or self._t - case.scored_t >= SCORE_EVERY_S else None
+        every_s = SCORE_EVERY_S if case.held is None or case.unproven else REVIEW_EVERY_S
+        return case if urgent or self._t - case.scored_t >= every_s else None
 
     def _weaken(self, case: Case, claims: Mapping[int, Mapping[str, float]]) -> None:
         """Start a new stretch, whose prior mixes the track's own name with those of its rivals."""

@@ -1,19 +1,23 @@
 """Feeds the `visit` graph: tracks' statistics against enrolled people's beliefs."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.identity.beliefs import Beliefs, Statistics
 from edged.identity.graphs import open_graph
 from edged.profiles.cue import Statistic
 from edged.records.arrays import Floats
 
-# Shares of the stranger that lie around the enrolled people. More names fewer lookalikes, and residents later.
+# Shares of the stranger that lie around the enrolled. More names fewer lookalikes, and residents later.
 RELATIVES = 0.05  # (k m, (1 - k^2) B + k^2 P), with the P of one visit
 NEIGHBOURS = 0.05  # (m, 2 B), which is how any two people differ, wherever a camera has shifted them
+RUN = 8  # as in the graph
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,31 +47,43 @@ def unmoved(log_prior: Floats) -> Scores:
     return Scores(log_prior, np.zeros(people), (), np.zeros((0, people)))
 
 
-def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, Floats]:
+def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, NDArray[Any]]:
     """Lay blocks end to end, as the graph's inputs that do not change from one track to the next."""
     blocks = [each.block for each in beliefs]
     sizes = np.array([len(block.between) for block in blocks])
-    between = np.concatenate([block.between for block in blocks])
-    kinship = np.repeat([block.kinship for block in blocks], sizes)
-    people = max(len(beliefs[0].has), 1)
-    tails = np.array([[block.tails] for block in blocks], np.float64)
+    real = np.concatenate([np.arange(math.ceil(size / RUN) * RUN) < size for size in sizes])
+    padded = np.cumsum(real) - 1
+
+    def lay(parts: Sequence[Floats], padding: float) -> Floats:
+        laid = np.concatenate(parts, dtype=np.float64)[padded]
+        laid[~real] = padding
+        return laid
+
+    def column(values: Sequence[float]) -> Floats:
+        return np.array(values, np.float64)[:, None]
+
+    member = lay([np.repeat(np.eye(len(blocks)), sizes, axis=0)], 0).T.copy()
+    between = lay([block.between for block in blocks], 1)
+    kinship = np.array([block.kinship for block in blocks]) @ member
     relative = (1 - kinship**2) * between + kinship**2 * between / (1 + between)
     return {
-        "person_mean": np.concatenate([each.mean for each in beliefs]),
-        "person_variance": np.concatenate([each.variance for each in beliefs]),
+        "person_mean": lay([each.mean for each in beliefs], 0),
+        "person_variance": lay([each.variance for each in beliefs], 1),
         "person_has": np.array([each.has for each in beliefs]),
-        "member": np.repeat(np.eye(len(blocks)), sizes, axis=1),
+        "member": member,
+        "run_member": member[:, ::RUN].copy(),
+        "padded": padded.astype(np.int64),
         "replaced_by": np.array([[float(poor.name in rich.replaces) for rich in blocks] for poor in blocks]),
         "between": between,
-        "centre": np.concatenate([each.centre for each in beliefs]),
-        "steadiness": np.repeat([each.steadiness for each in beliefs], sizes),
-        "tails": tails,
-        "power": tails + sizes[:, None],
-        "weight": np.array([[block.weight] for block in blocks], np.float64),
-        "log_fluke": np.log([[block.fluke] for block in blocks]),
+        "centre": lay([each.centre for each in beliefs], 0),
+        "steadiness": np.array([each.steadiness for each in beliefs]) @ member,
+        "tails": column([block.tails for block in blocks]),
+        "power": column([block.tails + len(block.between) for block in blocks]),
+        "weight": column([block.weight for block in blocks]),
+        "log_fluke": np.log(column([block.fluke for block in blocks])),
         "pull": np.array([kinship, np.ones_like(kinship)])[:, None, None],
         "spread": np.array([relative, 2 * between])[:, None, None],
-        "lookalike_share": np.array([RELATIVES, NEIGHBOURS])[:, None, None] / people,
+        "lookalike_share": np.array([RELATIVES, NEIGHBOURS])[:, None, None] / max(len(beliefs[0].has), 1),
         "population_share": np.array([1 - RELATIVES - NEIGHBOURS]),
     }
 
@@ -78,7 +94,7 @@ class VisitScorer:
     def __init__(self, beliefs: Mapping[str, Beliefs]) -> None:
         self.beliefs = beliefs
         self._useful: dict[frozenset[str], tuple[str, ...]] = {}
-        self._inputs: dict[tuple[str, ...], dict[str, Floats]] = {}
+        self._inputs: dict[tuple[str, ...], dict[str, NDArray[Any]]] = {}
 
     def score(self, tracks: Sequence[Statistics], log_priors: Sequence[Floats]) -> list[Scores]:
         """Score each track under its own [H + 1] log-prior."""

@@ -4,6 +4,7 @@ Each sensor supplies a `Geometry`. Its views are blocks fitted on fewer and fewe
 legs or a chair drop a person to a poorer view and poison nothing.
 """
 
+from bisect import bisect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
@@ -51,6 +52,9 @@ class BodyCue:
             )
             for view in geometry.views
         )
+        features = np.arange(len(prior["centre"]))
+        self.needs = np.array([np.isin(features, view.columns) for view in geometry.views], np.float64)
+        self.postures = np.array([[view.posture] for view in geometry.views])
 
     def start(self, *, enrolling: bool = False) -> "BodySummary":  # noqa: ARG002
         return BodySummary(self)
@@ -59,61 +63,59 @@ class BodyCue:
         """Project the mean of a view's features, and look up how far it may be off after this long."""
         if view.posture is not Posture.WALKING:
             watched_s = min(watched_s, ONE_VIEWPOINT_S)
-        place = float(np.interp(watched_s, VARIANCE_GRID_S, range(len(VARIANCE_GRID_S))))
-        row = min(int(place), len(VARIANCE_GRID_S) - 2)
-        shorter, longer = self.prior[f"{view.name}.variance"][row : row + 2]
-        variance = shorter + (longer - shorter) * (place - row)
+        row = min(max(bisect(VARIANCE_GRID_S, watched_s), 1), len(VARIANCE_GRID_S) - 1)
+        before_s, after_s = VARIANCE_GRID_S[row - 1 : row + 1]
+        share = min(max((watched_s - before_s) / (after_s - before_s), 0.0), 1.0)
+        variance = np.dot((1 - share, share), self.prior[f"{view.name}.variance"][row - 1 : row + 1])
         return Statistic(mean @ self.prior[f"{view.name}.projection"], variance)
 
 
-@dataclass(slots=True)
-class _Sums:
-    """Of one view's looks, each of worth w and reliability r."""
-
-    features: Floats | float = 0.0  # sum of w r x
-    weights: float = 0.0  # sum of w r
-    squares: float = 0.0  # sum of w r^2
-    statistic: Statistic | None = None
-
-    @property
-    def watched_s(self) -> float:
-        """The time of equally reliable looks that would give as steady a mean."""
-        return self.weights**2 / self.squares
-
-
 class BodySummary:
-    """The running sums of each view that has been seen."""
+    """For each view, sums over the looks that show it. A look has a worth w and a reliability r."""
 
     def __init__(self, cue: BodyCue) -> None:
         self._cue = cue
         self._reader = Reader(cue.geometry.measure)
-        self._sums: dict[View, _Sums] = {}
+        self._sums = np.zeros((len(cue.blocks), len(cue.prior["centre"])))  # of w r x
+        self._weights = np.zeros(len(cue.blocks))  # of w r
+        self._squares = np.zeros(len(cue.blocks))  # of w r^2
 
     def add(self, t: Floats, values: Floats) -> None:
-        looks = standardise(self._reader.read(t, values), self._cue.prior)
-        for view in self._cue.geometry.views:
-            rows, worth_s = select(looks, view)
-            if len(rows):
-                reliability = reliabilities(rows, self._cue.prior[f"{view.name}.whitening"])
-                weights = worth_s * reliability
-                sums = self._sums.setdefault(view, _Sums())
-                sums.features = sums.features + weights @ rows
-                sums.weights += float(weights.sum())
-                sums.squares += float(weights @ reliability)
-                sums.statistic = self._cue.statistic(view, sums.features / sums.weights, sums.watched_s)
+        cue = self._cue
+        looks = standardise(self._reader.read(t, values), cue.prior)
+        missing = np.isnan(looks.features)
+        features = np.where(missing, 0.0, looks.features)
+        shown = (cue.needs @ missing.T == 0) & (looks.postures >= cue.postures)
+        richest, reliability = shown.argmax(axis=0), np.ones(len(t))
+        for index in set(richest.tolist()):
+            view, own = cue.geometry.views[index], richest == index
+            reliability[own] = reliabilities(
+                features[own][:, view.columns], cue.prior[f"{view.name}.whitening"]
+            )
+        weights = shown * (looks.worth_s * reliability)
+        self._sums += weights @ features
+        self._weights += weights.sum(axis=1)
+        self._squares += weights @ reliability
 
     def statistics(self) -> dict[str, Statistic]:
-        return {view.name: statistic for view in self._views() if (statistic := self._sums[view].statistic)}
+        return {
+            view.name: self._cue.statistic(
+                view, self._sums[index][view.columns] / self._weights[index], watched_s
+            )
+            for index, view, watched_s in self._views()
+        }
 
     def lack(self) -> str | None:
         views = self._views()
-        return views[0].lack if views else self._cue.geometry.unseen
+        return views[0][1].lack if views else self._cue.geometry.unseen
 
-    def _views(self) -> list[View]:
+    def _views(self) -> list[tuple[int, View, float]]:
+        """Give the views that count, each with the time of equally reliable looks that would do as well."""
+        watched_s = (self._weights**2 / np.maximum(self._squares, 1e-300)).tolist()
         # A glimpse of a rich view must not displace a long look at a poor one.
-        enough_s = min(1.0, max((sums.watched_s for sums in self._sums.values()), default=0.0) / 2)
+        enough_s = min(1.0, max(watched_s) / 2) or 1.0
         views = self._cue.geometry.views
-        return [view for view in views if view in self._sums and self._sums[view].watched_s >= enough_s]
+        return [(index, views[index], own) for index, own in enumerate(watched_s) if own >= enough_s]
 
 
 def standardise(looks: Looks, prior: Mapping[str, Floats]) -> Looks:
@@ -122,13 +124,6 @@ def standardise(looks: Looks, prior: Mapping[str, Floats]) -> Looks:
     return Looks(
         np.minimum(np.maximum(scores, -prior["limit"]), prior["limit"]), looks.worth_s, looks.postures
     )
-
-
-def select(looks: Looks, view: View) -> tuple[Floats, Floats]:
-    """Give the view's features and the worth of those looks that show all of it."""
-    rows = looks.features[:, view.columns]
-    used = (looks.postures >= view.posture) & (looks.worth_s > 0) & ~np.isnan(rows.sum(axis=1))
-    return rows[used], looks.worth_s[used]
 
 
 def reliabilities(rows: Floats, whitening: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """Measurements of the pose network's landmarks: proportions and carriage, and nothing of size or place.
 
-One colour camera knows no lengths, and foreshortens what it sees. So only a whole, upright figure is measured,
+One colour camera knows no lengths, and foreshortens what it sees. Only a whole, upright figure is measured,
 and carriage only from the side. A figure is first mirrored to face right, with its near limbs called left.
 """
 
