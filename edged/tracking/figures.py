@@ -23,6 +23,7 @@ FOLLOWED_BONUS = 4.0  # the pose network was started from this track's joints
 UNCONFIRMED_PENALTY = 2.0  # a proven track gets its person back before a passing guess does
 CROWDED_COVER = 0.5
 CROWDED_DISTANCE = 0.2  # in body sizes, across the picture
+PARTING_S, CLEAR_LEAD = 1.5, 2.0  # the joints can slip to the other person just after a crossing, too
 HEADING_MOST = 1.5
 LEAST_DOUBT = 0.005  # even a clear crossing costs a little
 REPLACED_ODDS_A_SECOND = 0.005  # that someone dressed alike has taken an unseen person's place
@@ -36,7 +37,8 @@ class _Figure:
     proof: float = 0.0
     alive: bool = False
     missed_since: float | None = None
-    met: dict[int, Path] = field(default_factory=dict)  # whom it has overlapped since it was last seen clear
+    met: dict[int, Path] = field(default_factory=dict)  # whom it overlaps, or has just parted from
+    parted_t: float | None = None
 
     def box(self, t: float, aspect: float) -> Box:
         """Where it was seen, or where it should be by now."""
@@ -106,8 +108,9 @@ class FigureTracks:
             across = abs(box.centre[0] - theirs.centre[0]) * scene.aspect / figure.path.size
             covered = max(box.covered_by(theirs), theirs.covered_by(box)) > CROWDED_COVER
             if covered and (across < CROWDED_DISTANCE or other.missed_since is not None):
-                figure.met[other.trail.id], other.met[figure.trail.id] = other.path, figure.path
                 crowded = True
+                if figure.trail.confirmed:
+                    figure.met[other.trail.id], other.met[figure.trail.id] = other.path, figure.path
         return crowded
 
 
@@ -122,13 +125,15 @@ def _cost(figure: _Figure, observation: Observation, path: Path) -> float:
 
 def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float) -> None:
     trail = figure.trail
-    if not trail.crowded and (figure.met or gap_s > FOUND_AGAIN_S):
-        odds = sum(_swap_odds(figure.path, rival, seen) for rival in figure.met.values())
-        if gap_s > FOUND_AGAIN_S:
-            unlike = figure.path.clothes_mismatch(seen) / (2 if figure.met else 1)  # half hidden, perhaps
-            odds += REPLACED_ODDS_A_SECOND * gap_s * math.exp(unlike)
-        trail.doubt, trail.rivals = max(odds / (1 + odds), LEAST_DOUBT), frozenset(figure.met)
-        figure.met.clear()
+    if trail.crowded:
+        figure.parted_t = None
+    else:
+        odds = _doubt_odds(figure, seen, gap_s)
+        trail.doubt, trail.rivals = odds / (1 + odds), frozenset(figure.met if odds else ())
+        if figure.met and figure.parted_t is None:
+            figure.parted_t = seen.t
+        if figure.parted_t is not None and seen.t - figure.parted_t > PARTING_S:
+            figure.met, figure.parted_t = {}, None
     # In a crowd the joints may be another's, so the path coasts, unless the two stay together.
     if not trail.crowded and seen is not figure.path:
         figure.path.extend(seen)
@@ -138,6 +143,20 @@ def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float
     figure.alive |= observation.alive
     trail.confirmed |= figure.alive and figure.proof >= CONFIRM_PROOF
     trail.see(seen.t, observation)
+
+
+def _doubt_odds(figure: _Figure, seen: Path, gap_s: float) -> float:
+    """The odds that someone who is seen clear of others is not the person whom the figure followed."""
+    own = figure.path
+    if figure.parted_t is None:
+        odds = sum(max(_swap_odds(own, rival, seen), LEAST_DOUBT) for rival in figure.met.values())
+    else:
+        leads = (own.clothes_mismatch(seen) - rival.clothes_mismatch(seen) for rival in figure.met.values())
+        odds = sum(math.exp(lead) for lead in leads if lead > CLEAR_LEAD)
+    if gap_s > FOUND_AGAIN_S:
+        unlike = own.clothes_mismatch(seen) / (2 if figure.met else 1)  # half hidden, perhaps
+        odds += REPLACED_ODDS_A_SECOND * gap_s * math.exp(unlike)
+    return odds
 
 
 def _swap_odds(own: Path, rival: Path, seen: Path) -> float:

@@ -46,7 +46,7 @@ class Path:
         return self.place + self.velocity * min(t - self.t, COAST_S)
 
     def place_mismatch(self, seen: "Path") -> float:
-        """How unlikely it is that `seen` continues this path in place and size, as a negative log-likelihood."""
+        """The negative log-likelihood that `seen` continues this path in place and size."""
         elapsed_s = min(seen.t - self.t, COAST_S)
         spread = PLACE_SPREAD + PLACE_SPREAD_PER_S * elapsed_s * (1 if self.steps else 3)
         distance = math.dist(seen.place, self.expected(seen.t)) / max(self.size, seen.size)

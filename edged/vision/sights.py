@@ -22,7 +22,8 @@ SURE_FACE = 0.7
 HEAD_CROP = 2.6  # head sides: the face is found even when the pose is half a head off
 SAME_HEAD = 0.7  # head sides
 SAME_PART = 0.06  # crop sides
-INSIDE = 0.75
+OFF_CENTRE = 0.1  # crop sides
+INSIDE, ALONGSIDE = 0.75, 0.45  # shares of a box
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +70,11 @@ class Sight:
         return (shoulders and self.has_head_at(other.head)) or shoulders + sum(lower) >= 3
 
     def part_of(self, other: "Sight") -> bool:
-        """Whether this looks like a second, smaller body that the network made of the other's limbs."""
-        doubtful = self.face is None and self.pose is not None and other.pose is not None
-        return doubtful and self.box.covered_by(other.box.grown(0.05)) > INSIDE
+        """Whether this may be no more than a second reading of the other, or of some of their limbs."""
+        if self.face is not None or self.pose is None or other.pose is None:
+            return False
+        level = abs(self.head[1] - other.head[1]) < SAME_HEAD * other.head_side
+        return self.box.covered_by(other.box.grown(0.05)) > (ALONGSIDE if level else INSIDE)
 
     def is_at(self, person: Detection) -> bool:
         """Whether the person detector found this same person."""
@@ -101,6 +104,14 @@ def pose_in(networks: Networks, image: Image, crop: Crop) -> Sight | None:
     pose = read_pose(networks.pose_landmarks, image, crop)
     sight = Sight.of_pose(image, pose)
     return sight if pose.presence > PRESENT and sight.box.width * sight.box.height > 0 else None
+
+
+def follow_pose(networks: Networks, image: Image, crop: Crop) -> Sight | None:
+    """Read the joints, and once more if the person proves to be off the crop's middle, where they err."""
+    sight = pose_in(networks, image, crop)
+    if sight and sight.pose and math.dist(sight.pose.middle(HIPS), (crop.x, crop.y)) > OFF_CENTRE * crop.side:
+        return pose_in(networks, image, sight.pose.crop)
+    return sight
 
 
 def people_in(networks: Networks, image: Image, crop: Crop, known: list[Sight]) -> list[Sight]:

@@ -12,7 +12,7 @@ from edged.vision import pace
 from edged.vision.crops import Crop
 from edged.vision.life import Patch
 from edged.vision.motion import Motion, Thumbnail
-from edged.vision.sights import Sight, faces_near, is_a_person, owner_of, people_in, pose_in
+from edged.vision.sights import Sight, faces_near, follow_pose, is_a_person, owner_of, people_in
 
 LIKELY, CERTAIN = 0.9, 0.992  # furniture seldom gets the first presence, and was never seen to get the second
 STANDS_OUT, BLENDS_IN = 0.25, 0.06  # shares of a box that differ from the empty room
@@ -100,7 +100,7 @@ class Subject:
             return None
         sight = None
         if last.pose is not None:
-            sight = pose_in(networks, image, last.pose.moved(shift))
+            sight = follow_pose(networks, image, last.pose.moved(shift))
         elif last.face is not None:
             faces = faces_near(networks, image, replace(last, head=last.head + shift))
             sight = owner_of(networks, image, faces[0]) if faces else None
