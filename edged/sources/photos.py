@@ -17,7 +17,7 @@ from edged.records.arrays import Image
 
 MAX_PIXELS = 110_000_000  # decoded whole; above the 108-megapixel phones
 MAX_JPEG_PIXELS = 250_000_000  # decoded at an eighth of its size; above the 200-megapixel phones
-LONG_SIDE = 2048  # larger photos are scaled down; the networks see at most 256 pixels of a person
+LONG_SIDE = 2000  # ample for the networks; a phone's JPEG decodes straight to this, at a half or a quarter
 BACKDROP = (128, 128, 128)  # behind what is transparent
 EARLIEST_YEAR = 2001  # a camera whose clock was never set says 1970, 1980 or 2000
 

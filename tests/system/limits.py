@@ -153,7 +153,7 @@ def main(root: Path) -> int:
         usual, large = (measure(job(Path(tempfile.mkdtemp(dir=root)), scale)) for scale in (1, GROWTH))
         passed = usual.status == large.status == 0
         passed &= large.cpu_s < GROWTH * usual.cpu_s and large.peak_mb < GROWTH * usual.peak_mb
-        print(f"{'ok' if passed else 'FAILED':<7}{name:<26}{usual}; ten times that, {large}", large.complaint)
+        print(f"{'ok' if passed else 'FAILED':<7}{name:<26}{usual}; ten times that, {large}")
         failures += not passed
     return int(failures > 0)
 
