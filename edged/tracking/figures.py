@@ -25,6 +25,7 @@ CROWDED_COVER = 0.5
 CROWDED_DISTANCE = 0.2  # in body sizes, across the picture
 PARTING_S, CLEAR_LEAD = 1.5, 2.0  # the joints can slip to the other person just after a crossing, too
 HEADING_MOST = 1.5
+ALIKE_MISMATCH = 1.2  # what two readings of the same clothes differ by
 LEAST_DOUBT = 0.005  # even a clear crossing costs a little
 REPLACED_ODDS_A_SECOND = 0.005  # that someone dressed alike has taken an unseen person's place
 FOUND_AGAIN_S = 0.6  # a shorter gap leaves no time for one person to replace another
@@ -163,7 +164,7 @@ def _swap_odds(own: Path, rival: Path, seen: Path) -> float:
     """The odds that `seen` is the rival. People who meet may stop or turn back, so heading counts little."""
     heading = own.place_mismatch(seen) - rival.place_mismatch(seen)
     clothes = own.clothes_mismatch(seen) - rival.clothes_mismatch(seen)
-    dressed_alike = math.exp(-own.clothes_mismatch(rival))
+    dressed_alike = math.exp(-max(own.clothes_mismatch(rival) - ALIKE_MISMATCH, 0))
     return max(math.exp(min(max(heading, -HEADING_MOST), HEADING_MOST) + clothes), dressed_alike)
 
 

@@ -22,11 +22,12 @@ LEAST_BLOB_SIDE = 0.08  # of the picture's height
 FRINGE = 0.6  # a blob this much shorter than the person whom it touches is their limb or shadow
 # Searches that find nobody are rationed, so that a pet or a curtain cannot take the CPU.
 MISSES_IN_A_ROW, MISSES_A_SECOND = 8.0, 1.5
-FAINT_MISSES = 2.0  # what a search of a likely shadow may find spent, and what it costs
+FAINT_MISSES, FAINT_COST = 1.5, 3.0  # a likely shadow is searched only from a nearly full ration
 FIRST_REST_S, LONGEST_REST_S = 0.15, 5.0
-SAME_SPOT = 0.6
-LIKELY = 0.8
-SLIVER = 0.22  # a blob this narrow for its height, at the picture's side, is only beginning to come in
+SAME_SPOT = 0.75  # of a blob, inside a place that was searched
+WALKER_PRESENCE = 0.8
+# Widths over heights: the edge of a curtain, and someone who is only beginning to come in from the side.
+SLIVER, ENTERING = 0.15, 0.22
 
 
 @dataclass(slots=True)
@@ -79,7 +80,7 @@ class Search:
             if _could_be_someone(image, blob, people) and self._rested(t, blob.box):
                 searched += 1
                 if not keep(self._around(image, blob.box, known + found)):
-                    self._misses += 1 if blob.solid else FAINT_MISSES
+                    self._misses += 1 if blob.solid else FAINT_COST
         if not self._sweep and t - self._swept_t > (2.0 if motion.upheaval else SWEEP_EVERY_S):
             self._sweep, self._swept_t = deque([None, *_tiles(image)]), t
         for _ in range(min(TILES_A_LOOK, len(self._sweep))):
@@ -88,7 +89,7 @@ class Search:
 
     def _rested(self, t: float, box: Box) -> bool:
         for spot in self._spots:
-            if min(box.covered_by(spot.box), spot.box.covered_by(box)) > SAME_SPOT:
+            if box.covered_by(spot.box.grown(0.1)) > SAME_SPOT and spot.box.covered_by(box) > 0.2:
                 if t - spot.t < spot.rest_s:
                     return False
                 spot.t, spot.rest_s = t, min(2 * spot.rest_s, LONGEST_REST_S)
@@ -103,7 +104,7 @@ class Search:
         across, down = box.width * width, box.height * height
         if _tall(image, box):
             walker = pose_in(self._networks, image, Crop(x, y, 1.35 * down))
-            if walker is not None and walker.confidence > LIKELY:
+            if walker is not None and walker.confidence > WALKER_PRESENCE:
                 return [walker]
         side = min(max(1.8 * max(across, down), 0.3 * height), max(width, height))
         return people_in(self._networks, image, Crop(x, y, side), known)
@@ -126,7 +127,10 @@ def _tall(image: Image, box: Box) -> bool:
 def _could_be_someone(image: Image, blob: Blob, people: list[Box]) -> bool:
     box, solid = blob
     across = box.width * image.shape[1] / image.shape[0]
-    if max(across, box.height) < LEAST_BLOB_SIDE or (box.at_side and across < SLIVER * box.height):
+    if (
+        max(across, box.height) < LEAST_BLOB_SIDE
+        or across < (ENTERING if box.at_side else SLIVER) * box.height
+    ):
         return False
     touched = [person for person in people if box.covered_by(person.grown(0.1)) > 0]
     return not touched or (solid and all(box.height > FRINGE * person.height for person in touched))
