@@ -76,7 +76,7 @@ async def _failures(request: web.Request, handler: Handler) -> web.StreamRespons
     try:
         return await handler(request)
     except SomeoneElseError as error:
-        doubt = str(error).replace(" (--force)", "")  # the page has a button for it
+        doubt = str(error).replace("force it (--force)", "save it anyway")  # the page has a button for it
         return web.json_response({"error": doubt, "forcible": True}, status=409)
     except uploads.TooLargeError as error:
         return web.json_response({"error": str(error)}, status=413)

@@ -160,7 +160,7 @@ def test_from_login_through_being_named_to_being_forgotten(browser, tmp_path):
         expect(card.locator(".evidence")).to_contain_text(re.compile(r"Body\+\d"))
         expect(card.locator(".chart .threshold-label")).to_have_text("90%")
         expect(card.locator(".legend li")).to_have_text([re.compile("Ann >?9"), re.compile("Stranger")])
-        expect(page.locator("#events")).to_contain_text("Ann was named")
+        expect(page.locator("#events")).to_contain_text(re.compile(r"Ann \(person \d+\) was named"))
         heard.wait(daemon.topic("event"), event("identified", name="Ann"))
 
         page.get_by_role("link", name="People").click()

@@ -67,7 +67,7 @@ const drawCards = perTrack(byId("cards"), () => {
     setText(line, verdict(seen));
     setText(why, seen.name ? "" : seen.why.map((reason) => sentence(reason.replace(/^is /, ""))).join(" "));
     plot.element.hidden = !seen.posterior.length;
-    plot.update(seen, state.view.t, state.status.threshold);
+    if (seen.posterior.length) plot.update(seen, state.view.t, state.status.threshold);
     evidence.replaceChildren(...evidenceRows(seen));
   };
   return { element, update };

@@ -4,8 +4,9 @@ import { html, svg } from "./dom.js";
 import { percent, tint } from "./parts.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [350, 108, 36, 345, 4, 92];
-const [SHORTEST_S, LONGEST_S] = [10, 60]; // the time axis grows with the track
-const NAMES = 3;
+const [SHORTEST_S, LONGEST_S] = [5, 60]; // the time axis grows with the track
+const NAMES = 2; // always charted; others only while they matter
+const MATTERS = 0.05;
 const HEADROOM = 3.5; // log-odds shown beyond the threshold
 
 const logOdds = (probability) => Math.log(probability) - Math.log1p(-probability);
@@ -39,7 +40,8 @@ export function chart() {
     const x = (t) => RIGHT - ((now - t) / spanS) * (RIGHT - LEFT);
     const y = (p) => TOP + ((1 - Math.max(-1, Math.min(1, logOdds(Math.min(p, 1)) / reach))) / 2) * (BOTTOM - TOP);
 
-    const series = seen.posterior.slice(0, NAMES).map(([name]) => ({ name, of: (point) => point.names.get(name) }));
+    const charted = seen.posterior.filter(([, probability], place) => place < NAMES || probability >= MATTERS);
+    const series = charted.map(([name]) => ({ name, of: (point) => point.names.get(name) }));
     series.push({ stranger: true, of: (point) => point.stranger });
     const lines = series.flatMap((line) => {
       const known = history.filter((point) => line.of(point) !== undefined);

@@ -15,7 +15,7 @@ const LEAVING = {
 };
 const PHRASES = {
   entered: () => "came into view",
-  identified: (event) => `was named, ${percent(event.probability)} sure`,
+  identified: (event) => `(person ${numberOf(event.track)}) was named, ${percent(event.probability)} sure`,
   stranger: () => "is a stranger",
   revoked: (event) => (event.name ? `is no longer taken to be person ${numberOf(event.track)}` : "may not be a stranger after all"),
   left: (event) => LEAVING[event.reason],

@@ -28,7 +28,9 @@ on("page", () => {
 on("status connected", () => {
   const camera = state.connected ? state.status.camera : "lost";
   byId("camera-state").className = camera;
-  setText(byId("camera-state"), STATES[camera]);
+  const unheard = camera === "online" && !state.status.mqtt.connected;
+  byId("camera-state").classList.toggle("unheard", unheard);
+  setText(byId("camera-state"), unheard ? "Watching, no broker" : STATES[camera]);
   if (!state.status) return;
   setText(byId("room"), state.status.room);
   document.title = `${state.status.room} · edged`;
