@@ -15,8 +15,11 @@ from edged.simulator import skeletons
 from edged.simulator.gait import Build
 
 BLOCK = "depth.walk"
-WAYS = 32  # more makes lookalikes rarer, but the later directions need ever stranger bodies
-ROUNDS = 5
+WAYS = 15
+# Real people also differ in dozens of lesser ways, so all but the first few steps are longer than theirs.
+STEPS = np.where(np.arange(WAYS) < 3, 1.1, 2.0)
+RIDGE = 0.2  # less reaches the mean more closely, with stranger bodies
+ROUNDS = 3
 WALK_S = 12.0
 
 # The mean and the spread of each trait over the Kinect Gait Biometry Dataset; the angles are estimates.
@@ -30,7 +33,7 @@ SPEED_M_S, SPEED_SPREAD_M_S, MISPLACED_M = 1.0, 0.15, 0.015
 
 
 def fit() -> tuple[Floats, Floats]:
-    """Give the average traits, and [WAYS, traits] steps of one deviation each."""
+    """Give the average traits, and [WAYS, traits] steps away from them."""
     cue = shipped_cues()[DEPTH_SENSOR]
     between = next(block.between for block in cue.blocks if block.name == BLOCK)
     joints = np.zeros(3 * len(DEPTH_JOINTS))
@@ -47,13 +50,10 @@ def fit() -> tuple[Floats, Floats]:
     for _ in range(ROUNDS):
         here = profile(scores)
         slopes = np.array([profile(scores + nudge) - here for nudge in nudges]) / nudges.max()
-        # Least squares with a ridge of one, which keeps every trait within a few of its spreads.
-        inverse = np.linalg.solve(slopes @ slopes.T + np.eye(len(start)), slopes)
+        inverse = np.linalg.solve(slopes @ slopes.T + RIDGE * np.eye(len(start)), slopes)
         scores = inverse @ (scores @ slopes - here)
-    print(
-        f"The average person's mean square is {np.mean(profile(scores) ** 2 / (between + 1)):.2f}; a real one's is 1"
-    )
-    return start + spread * scores, (inverse * np.sqrt(between)).T[:WAYS] * spread
+    print(f"Mean square of the average: {np.mean(profile(scores) ** 2 / (between + 1)):.2f}; of a person: 1")
+    return start + spread * scores, (inverse * np.sqrt(between)).T[:WAYS] * STEPS[:, None] * spread
 
 
 if __name__ == "__main__":

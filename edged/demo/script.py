@@ -16,11 +16,14 @@ _OTHER_CLOTHES = (
     ((190, 150, 70), (70, 70, 76)),
     ((150, 120, 214), (110, 84, 60)),
     ((90, 96, 100), (140, 110, 84)),
+    ((60, 130, 224), (84, 96, 84)),
 )
+# Mostly across the picture, since one camera reads carriage from the side.
 _ENROLMENT_ROUTES = (
-    ((-2.0, 0.4), (1.8, 0.2), (0.6, -0.6), (0.2, 1.0), (-1.6, 0.0)),
-    ((1.9, -0.4), (1.2, 0.9), (-1.7, 0.6), (-0.9, -0.6), (1.5, 0.1)),
-    ((-0.4, -0.7), (-1.1, 0.9), (1.7, 0.4), (1.0, -0.6), (-2.0, -0.1)),
+    ((-2.3, 0.3), (1.8, 0.1), (1.6, -0.5), (-0.8, -0.3)),
+    ((2.4, -0.4), (-1.7, -0.2), (-1.5, 0.6), (1.0, 0.5)),
+    ((-0.4, 0.7), (2.0, 0.5), (2.2, -0.1), (-2.0, 0.0)),
+    ((0.5, -0.6), (-2.4, -0.4), (-2.0, 0.4), (1.7, 0.6)),
 )
 _ENROLMENT_FPS = 7.5  # about as often as anyone is looked at
 
@@ -36,7 +39,7 @@ def enrolment_plays(figure: Figure) -> list[Play]:
 
 def _round(figure: Figure, side: int, start_s: float) -> Walk:
     """Come in from the left (-1) or the right (1), walk round that half of the room, and leave again."""
-    places = ((DOOR_X, -0.3), (0.7, -0.5), (0.6, 0.9), (1.9, 0.7), (0.8, 0.1), (DOOR_X, 0.0))
+    places = ((DOOR_X, -0.3), (0.5, -0.4), (0.5, 0.7), (2.1, 0.6), (0.6, 0.1), (DOOR_X, 0.0))
     return Walk.through(figure, [(side * x, z) for x, z in places], start_s)
 
 

@@ -1,11 +1,14 @@
 """Simulated people as a depth camera reports them. The same numbers always give the same walk.
 
-The lengths' means and spreads are pooled over the Kinect Gait Biometry Dataset (Andersson and Araujo, 2015).
+They differ in the ways that the depth prior says real people do (see `fitting/simulator.py`), and change
+less between visits. So they test the plumbing, and say nothing about accuracy.
 """
 
 import json
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -16,48 +19,32 @@ from edged.records.observations import DEPTH_JOINTS
 from edged.simulator.gait import Build, Joints, posture, turn
 
 FPS = 15
-SPEED_M_S = 1.1
 SENSOR_HEIGHT_M = 0.8
-JITTER_M = 0.012  # of each joint, from frame to frame
-QUIRK_M = 0.013  # how far from its place the sensor puts each of one person's joints, on every visit
-EXAGGERATION = 1.3  # of how much people differ, so that lookalikes are rarer than in life
-VISIT_SPREAD = 0.08  # how much someone differs between visits, as a share of how much people differ
+RADIUS_M = 1.0  # of the circle that everyone walks
+JITTER_M = 0.011  # of each joint, from frame to frame
+VISIT_SPREAD = 0.1  # how much someone differs between visits, as a share of how much people differ
+POPULATION = Path(__file__).with_name("population.npz")
 
-# Each trait's mean, its spread among people, and its correlation with overall size.
-_TRAITS = {
-    "thigh": (0.484, 0.037, 0.85),
-    "shin": (0.385, 0.017, 0.8),
-    "hips": (0.105, 0.012, 0.5),
-    "torso": (0.41, 0.027, 0.8),
-    "shoulders": (0.28, 0.033, 0.75),
-    "neck": (0.31, 0.018, 0.6),
-    "upper_arm": (0.282, 0.021, 0.85),
-    "forearm": (0.245, 0.016, 0.75),
-    "hand": (0.075, 0.008, 0.6),
-    "foot": (0.098, 0.006, 0.75),
-    "stride": (0.21, 0.025, 0.0),
-    "stance": (0.035, 0.02, 0.0),
-    "arm_swing": (0.22, 0.08, 0.0),
-    "arm_spread": (0.2, 0.08, 0.0),
-    "elbow_bend": (0.15, 0.1, 0.0),
-    "lean": (0.04, 0.04, 0.0),
-    "stoop": (0.06, 0.07, 0.0),
-}
-
-# How far, in millimetres, a Kinect's joints lie from this simple body's: head to pelvis, then the left side.
-_MIDDLE_BIAS = [(0, -1, -2), (0, 1, 5), (0, -13, 14), (0, -3, 11)]
-_LEFT_BIAS = [(-6, -9, -18), (-1, 11, -23), (14, 8, 5), (6, 6, 2),
-              (-18, 8, 27), (13, -4, -7), (1, 10, 7), (7, -14, -19)]  # fmt: skip
-_BIAS_M = np.vstack([_MIDDLE_BIAS, _LEFT_BIAS, np.multiply(_LEFT_BIAS, (-1, 1, 1))]) / 1000
+# A person is a vector of traits: their speed, these fields of `Build`, and the sensor's bias at each joint.
+BUILD_TRAITS = tuple(field.name for field in fields(Build))
 
 
-def build_of(person: int, visit: int = 0) -> Build:
+@cache
+def _population() -> tuple[Floats, Floats]:
+    with np.load(POPULATION) as stored:
+        return stored["average"], stored["ways"]
+
+
+def traits_of(person: int, visit: int = 0) -> Floats:
     """Draw person number `person`, as they are on this visit."""
-    mean, spread, with_size = np.array(list(_TRAITS.values())).T
-    own = np.random.default_rng([0, person])
-    scores = with_size * own.normal() + np.sqrt(1 - with_size**2) * own.normal(size=len(mean))
-    scores += VISIT_SPREAD * np.random.default_rng([1, person, visit]).normal(size=len(mean))
-    return Build(**dict(zip(_TRAITS, (mean + EXAGGERATION * spread * scores).tolist(), strict=True)))
+    average, ways = _population()
+    # Everyone is one step up or down in each of 15 ways. Within each run of 16 numbers the steps form
+    # a Hadamard code, so any two of those people differ in 8 ways and neither is the other's lookalike.
+    code = np.array([(-1.0) ** (person % 16 & way).bit_count() for way in range(1, len(ways) + 1)])
+    steps = code * np.random.default_rng([0, person // 16]).choice([-1, 1], len(ways))
+    steps += VISIT_SPREAD * np.random.default_rng([1, person, visit]).normal(size=len(ways))
+    traits: Floats = average + steps @ ways
+    return traits
 
 
 def _as_sensed(joints: Joints) -> Floats:
@@ -68,23 +55,29 @@ def _as_sensed(joints: Joints) -> Floats:
         "spine": hips + 0.325 * (chest - hips) - (0, 0, 0.025),
         "neck": chest + 0.43 * (head - chest) - (0, 0, 0.04),
     }
-    sensed: Floats = np.array([(joints | spine)[name] for name in DEPTH_JOINTS]) + _BIAS_M
-    return sensed
+    return np.array([(joints | spine)[name] for name in DEPTH_JOINTS])
+
+
+def walk_with(traits: Floats, chance: np.random.Generator, seconds: float) -> Floats:
+    """Walk a circle before the sensor. Returns [frames, 20, 3]: `DEPTH_JOINTS` in metres, `FPS` a second."""
+    (speed_m_s,), lengths, misplaced = np.split(traits, [1, 1 + len(BUILD_TRAITS)])
+    build, start = Build(*lengths.tolist()), chance.uniform(0, math.tau)
+    frames = []
+    for walked_m in np.arange(round(seconds * FPS)) / FPS * speed_m_s:
+        angle = start + walked_m / RADIUS_M
+        place = (-RADIUS_M * math.cos(angle), -SENSOR_HEIGHT_M, 3 + RADIUS_M * math.sin(angle))
+        frames.append(
+            (_as_sensed(posture(build, walked_m)) + misplaced.reshape(-1, 3)) @ turn(angle).T + place
+        )
+    clean = np.reshape(frames, (-1, len(DEPTH_JOINTS), 3))
+    return clean + chance.normal(0, JITTER_M, clean.shape)
 
 
 def walk(person: int, visit: int = 0, seconds: float = 12.0, centre_x: float = 0.0) -> Floats:
-    """Walk a circle before the sensor. Returns [frames, 20, 3]: `DEPTH_JOINTS` in metres, `FPS` a second."""
-    build = build_of(person, visit)
-    chance = np.random.default_rng([2, person, visit])
-    start, radius_m = chance.uniform(0, 2 * math.pi), 1.0
-    quirks = np.random.default_rng([3, person]).normal(0, QUIRK_M, (len(DEPTH_JOINTS), 3))
-    frames = []
-    for walked_m in np.arange(round(seconds * FPS)) / FPS * SPEED_M_S:
-        angle = start + walked_m / radius_m
-        place = (centre_x - radius_m * math.cos(angle), -SENSOR_HEIGHT_M, 3 + radius_m * math.sin(angle))
-        frames.append((_as_sensed(posture(build, walked_m)) + quirks) @ turn(angle).T + place)
-    clean = np.reshape(frames, (-1, len(DEPTH_JOINTS), 3))
-    return clean + chance.normal(0, JITTER_M, clean.shape)
+    """Give one visit of person number `person`, as `walk_with` does."""
+    joints = walk_with(traits_of(person, visit), np.random.default_rng([2, person, visit]), seconds)
+    joints[..., 0] += centre_x
+    return joints
 
 
 def records(people: Sequence[int], visit: int = 0, seconds: float = 12.0) -> Iterator[dict[str, Any]]:
