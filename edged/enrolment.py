@@ -26,6 +26,8 @@ TOGETHER_S = 0.3  # two tracks that share less are one person, handed from one t
 BRIEF_S = 2.0  # a shorter stretch that shows someone else is taken for the sensor's slip, and left out
 COMPARED_PARTS = 16  # every pair of them is compared, so more would cost their square
 
+_TOO_WEAK = "neither face nor body is seen well enough to help. Use a longer, closer or brighter recording."
+
 
 class SomeoneElseError(EdgedError):
     """The visit seems to show another person. The user may know better, and force it."""
@@ -58,13 +60,12 @@ def enroll(
     force: bool = False,
 ) -> Enrolled:
     """Store all of the visits or none. `household` is the gallery's, as it stands."""
+    weak = sum(not is_usable(visit) for visit, _ in visits)
+    if replace and weak == len(visits):
+        raise EdgedError(f"Nothing is replaced, since {_TOO_WEAK}")
     known = gallery.named(name)
     resembles: dict[str, None] = {}
     for visit, _ in visits:
-        if not _usable(visit):
-            raise EdgedError(
-                "Too little has been seen of that person. Have them face the camera and walk about."
-            )
         review = coaching.review(visit, known.id if known else None, household)
         if review.plainly is not None and not force:
             raise SomeoneElseError(
@@ -80,6 +81,8 @@ def enroll(
         f"{person.name} is hard to tell from {other}, so either may go unnamed. More visits of both help."
         for other in resembles
     ]
+    if weak:  # kept all the same, since a later release may get more out of the same looks
+        warnings.append(f"In {weak} of {len(visits)} given, {_TOO_WEAK}")
     had = {each.id for each in known.visits} if known else set()
     added = [each for each in person.visits if each.id not in had]
     warnings += [
@@ -141,11 +144,8 @@ def visit_in(
         _joined([part.body for part in kept], MAX_BODY_LOOKS),
         _joined([part.face for part in kept], MAX_FACE_LOOKS),
     )
-    if not _usable(visit):
-        raise EdgedError(
-            f"{label}: someone is in it, but neither face nor body is seen well enough. "
-            "Use a longer, closer or brighter recording."
-        )
+    if visit.body is None and visit.face is None:
+        raise EdgedError(f"{label}: someone is in it, but {_TOO_WEAK}")
     return visit
 
 
@@ -195,7 +195,8 @@ def _seconds(visit: Visit) -> float:
     return float(max(spans, default=0.0))
 
 
-def _usable(visit: Visit) -> bool:
+def is_usable(visit: Visit) -> bool:
+    """Tell whether any cue can learn something from a visit."""
     return any(strength.level > 0 for strength in coaching.strength([visit]).values())
 
 

@@ -136,6 +136,8 @@ class Control:
             track = tracks[0]
         if (visit := self.room.visit(track)) is None:
             raise EdgedError("That person is no longer in view. Pick someone who is.")
+        if not enrolment.is_usable(visit):
+            raise EdgedError("Too little has been seen yet. Have the person face the camera and walk about.")
         return self._enroll(name, [(visit, datetime.now(timezone.utc))], replace=False, force=force)
 
     def start_enrolment(

@@ -90,6 +90,15 @@ def test_a_visit_unlike_the_persons_others_is_pointed_out_with_the_command_that_
     assert "1 visit added; 3 in all" in home.run("enroll", "Ann", odd).stdout
 
 
+def test_a_recording_that_teaches_nothing_gets_a_warning_and_cannot_replace(home):
+    head = [{"id": 1, "joints": {"head": [0, 1, 2]}}]
+    glimpse = skeletons.write_stream(home.folder / "head.jsonl", ({"t": t, "people": head} for t in range(9)))
+    warning = home.run("enroll", "Ann", *walks(home.folder, 1, 1), glimpse).stderr
+    assert "In 1 of 2 given, neither face nor body" in warning
+    assert "Nothing is replaced" in home.run("enroll", "--replace", "Ann", glimpse, status=1).stderr
+    assert home.visits() == {"Ann": 2}
+
+
 def blank_video(path):
     return Play([], 2, width=320, height=180).write_video(path)
 
@@ -123,11 +132,7 @@ BAD = {
     ),
     "in turn.jsonl": (lambda path: one_after_another(path, (1, 10), (0.6, 10)), "one after the other"),
     "broken.jsonl": (broken_line, "line 101"),
-    "glimpse.jsonl": (lambda path: path.write_text(GLIMPSE), "well enough"),
 }
-GLIMPSE = "".join(
-    f'{{"t": {t}, "people": [{{"id": 1, "joints": {{"head": [0, 1, 2]}}}}]}}\n' for t in range(9)
-)
 
 
 @pytest.mark.parametrize("file", BAD)
