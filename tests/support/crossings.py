@@ -7,11 +7,15 @@ from edged.simulator.cast import HOUSEHOLD
 from edged.simulator.play import Play, Walk
 
 KINDS = ("pass", "pause", "turn back", "behind")
+START_X, LAP_S = 2.6, 4.0
 BLACK = (35, 35, 35)
 
 
-def crossing(seed, start_x=2.6):
-    """Every second round of `KINDS` is dressed all in black, so that colour cannot help."""
+def crossing(seed, laps=0):
+    """Every second round of `KINDS` is dressed all in black, so that colour cannot help.
+
+    Each first walks some `laps` of their own side of the room.
+    """
     draw = random.Random(seed)
     kind = KINDS[seed % len(KINDS)]
     pair = draw.sample(HOUSEHOLD, 2)
@@ -25,15 +29,16 @@ def crossing(seed, start_x=2.6):
     for figure, side, depth in zip(pair, (-1, 1), draw.sample([z, z + apart], 2), strict=True):
         onward = side if kind == "turn back" else -side
         route = (
-            (0, side * start_x, depth),
+            (0, side * START_X, depth),
             (meet_s, x, depth),
             (part_s, x, depth),
             (end_s, x + 1.8 * onward, depth),
         )
         if kind == "behind" and side == 1:
-            route = (0, start_x, depth), (meet_s - 0.6, x, depth), (end_s, x, depth)
-        walks.append(Walk(figure, route))
-    return Play(walks, end_s, 640, 360)
+            route = (0, START_X, depth), (meet_s - 0.6, x, depth), (end_s, x, depth)
+        before = [(n * LAP_S / 2, side * (0.8 if n % 2 else START_X), depth) for n in range(2 * laps)]
+        walks.append(Walk(figure, (*before, *((t + laps * LAP_S, *place) for t, *place in route))))
+    return Play(walks, end_s + laps * LAP_S, 640, 360)
 
 
 def who(play, t, box):
