@@ -75,16 +75,15 @@ def with_glasses(image: Image, face: Detection, networks: Networks, random: np.r
     rims = eyes[:, None] + shape @ np.array([across, down]) + 0.2 * forward + random.uniform(0, 0.1) * down
     bridge = np.array([rims[0, -4], rims[1, 23]])
     arms = [np.array([rims[0, 23], points[127]]), np.array([rims[1, -4], points[356]])]
-    lenses, *lines = (
+    lenses, wires = (
         [np.round(16 * line[:, :2]).astype(np.int32) for line in part] for part in (rims, [bridge, *arms])
     )
     glare = cv2.fillPoly(image.copy(), lenses, [random.uniform(0, 255)] * 3, cv2.LINE_AA, shift=4)
     share = random.uniform(0, 0.25)
     thickness = max(1, round(apart * random.uniform(0.02, 0.09)))
     drawn = cv2.addWeighted(glare, share, image, 1 - share, 0)
-    cv2.polylines(
-        drawn, lenses + lines[0], False, [random.uniform(5, 70)] * 3, thickness, cv2.LINE_AA, shift=4
-    )
+    colour = [random.uniform(5, 70)] * 3
+    cv2.polylines(drawn, lenses + wires, isClosed=False, color=colour, thickness=thickness, shift=4)
     return cv2.GaussianBlur(drawn, (0, 0), 0.6)
 
 

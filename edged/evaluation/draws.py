@@ -94,9 +94,8 @@ def _deal(people: list[str], size: int, chance: random.Random) -> Iterator[list[
     waiting: list[str] = []
     while True:
         if len(waiting) < size:
-            waiting += chance.sample(
-                [person for person in people if person not in waiting], len(people) - len(waiting)
-            )
+            # Those left over from the last round go last in the next, so that nobody is dealt twice at once.
+            waiting += sorted(chance.sample(people, len(people)), key=waiting.__contains__)
         yield waiting[:size]
         del waiting[:size]
 

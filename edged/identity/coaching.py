@@ -7,8 +7,9 @@ from typing import cast
 
 import numpy as np
 
-from edged.identity.household import Household, believe, summarise
-from edged.identity.scoring import Scores, Statistics, VisitScorer
+from edged.identity.beliefs import Statistics, believe
+from edged.identity.household import Household, summarise
+from edged.identity.scoring import Scores, VisitScorer
 from edged.profiles import face
 from edged.profiles.body import BodyCue
 from edged.profiles.catalogue import shipped_cues
@@ -17,12 +18,13 @@ from edged.records.arrays import Floats
 from edged.records.tracks import Series, Visit
 
 # The level that needs no advice. One clear visit gives a face this; a body takes two walks.
-GOOD = {"face": 0.5, "body": 0.75}
+GOOD = {"face": 0.48, "body": 0.75}
+USUAL_WALKS = 3  # if so many are not enough, they were too much alike
 FULL_VIEWS, FULL_LOOKS = 6, 50  # either fills a sitting's face; someone who keeps still just takes longer
 FULL_WALK = 0.85  # of the precision that an endless walk would reach
 
 # Log-likelihood ratios against a stranger. The first two bar an enrolment, so they must hardly ever be wrong.
-PLAINLY = 8.0
+PLAINLY = 7.0
 DIFFERENT = -12.0
 RESEMBLES = 2.0
 
@@ -73,11 +75,11 @@ def strength(visits: Sequence[Visit]) -> dict[str, CueStrength]:
             if precision > 1e-9:
                 levels[block.cue] = max(levels[block.cue], share * (1 - math.exp(-precision)), 0.01)
                 whole |= block.cue == "body" and share == 1
+    walks = sum(visit.body is not None for visit in visits)
+    again = "walk across the room once more" if walks < USUAL_WALKS else "add a walk from another day"
     advice = {
         "face": _face_advice([visit.face for visit in visits]) or "add a visit from another day",
-        "body": "walk across the room once more"
-        if whole
-        else "walk across the room, in view from head to foot",
+        "body": again if whole else "walk across the room, in view from head to foot",
     }
     return {
         cue: CueStrength(round(level, 2), "good" if level >= GOOD[cue] else advice[cue])

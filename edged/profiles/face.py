@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.profiles.cue import Block, Statistic, load_prior
 from edged.records.arrays import Floats
@@ -31,6 +32,7 @@ FLAWS = (
 )
 SAME_VIEW = 0.25  # embeddings closer than this show nothing new; lower lets sensor noise pass for evidence
 MAX_VIEWS = 12  # more would hardly lower the variance
+FLEETING = 0.2  # a view with a smaller share of the looks is dropped if it shows someone else
 
 # A look's variance is 0.5 in a studio, 2 to 10 from a camera across a room, and 30 for a face 15 pixels wide.
 FAIR_VARIANCE = 3.0  # not worth complaining of
@@ -93,6 +95,21 @@ class FaceCue:
         # New glasses or a hard shadow can disguise a resident in a look or two, so only a good view alarms.
         return Statistic(mean, (OTHER_DAY + LOOK_SCALE * variance) * self._shape, leniency=max(variance, 1.0))
 
+    def strays(self, estimates: Floats, variances: Floats) -> NDArray[np.bool_]:
+        """Mark the views that are clear enough to agree with all the others, and yet do not."""
+        if len(variances) == 1:
+            return np.zeros(1, bool)
+        between, precisions = self.prior["between"], 1 / variances
+        scaled = estimates / np.sqrt(between)
+        others = precisions @ scaled - precisions[:, None] * scaled
+        lengths = np.linalg.norm(scaled, axis=1) * np.linalg.norm(others, axis=1)
+        usual = np.median(between)
+        expected = usual / np.sqrt((usual + variances) * (usual + 1 / (precisions.sum() - precisions)))
+        strays: NDArray[np.bool_] = (expected > 0.5) & (
+            (scaled * others).sum(axis=1) < expected * lengths / 2
+        )
+        return strays
+
     def estimate(self, embeddings: Floats, flawed: Floats) -> tuple[Floats, Floats]:
         """Give each look's unbiased estimate of the person, [n, d], and its variance, [n]."""
         prior = self.prior
@@ -109,8 +126,10 @@ class _View:
     estimate: Floats
     weight: float  # the precision of one such look, however many there were
     total: float  # the sum of their precisions
+    looks: int = 1
 
     def absorb(self, other: "_View") -> None:
+        self.looks += other.looks
         self.total += other.total
         share = other.total / self.total
         self.embedding = self.embedding + share * (other.embedding - self.embedding)
@@ -147,13 +166,19 @@ class FaceSummary:
         if not self._views:
             return {}
         estimates = np.array([view.estimate for view in self._views])
-        return {"face": self._cue.statistic(estimates, 1 / np.array([view.weight for view in self._views]))}
+        variances = 1 / np.array([view.weight for view in self._views])
+        looks = np.array([view.looks for view in self._views])
+        kept = (looks >= FLEETING * looks.sum()) | ~self._cue.strays(estimates, variances)
+        kept |= not kept.any()
+        return {"face": self._cue.statistic(estimates[kept], variances[kept])}
 
     def lack(self) -> str | None:
         if self._best is None or self._best[0] <= FAIR_VARIANCE:
             return None
         prior = self._cue.prior
-        return FLAWS[int(np.argmax(self._best[1] * (prior["noise"][1:] + 2 * prior["fading"])))]
+        costs = self._best[1] * (prior["noise"][1:] + 2 * prior["fading"])
+        costs[FLAWS.index("the face is unclear")] /= 4  # any other flaw causes this one, and can be mended
+        return FLAWS[int(np.argmax(costs))]
 
     def _take(self, view: _View) -> None:
         if self._views:
