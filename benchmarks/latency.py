@@ -2,7 +2,6 @@
 
 import statistics
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,36 +13,39 @@ from tests.support.daemon import Daemon
 from tests.system.broker_restarts import CAST, GAP_S, VISIT_S, comings_and_goings
 
 TARGET_MS = 100
-PLAY_S = 180.0  # the video gives some tens of events in this time
+ROUNDS = 5  # the short clips give ten events a round
+BUSY_CLIPS = ("woman-and-man", "two-strangers", "classroom")  # two to four people at once
+QUIET_CLIP = "one-by-one"  # over two minutes, so it plays once in five rounds
 
 
-def video(config: Path) -> Path:
-    """Enrol two real people, and give a clip in which they come and go."""
+def video(config: Path, rounds: int) -> list[Path]:
+    """Enrol two real people, and list the clips to play."""
     clips = data_folder() / "clips"
     for name in ("woman", "man"):
         cost_of("-c", config, "enroll", name, clips / f"{name}.mp4")
-    return clips / "woman-and-man.mp4"
+    return [clips / f"{name}.mp4" for name in (*BUSY_CLIPS * rounds, *[QUIET_CLIP] * (rounds // ROUNDS))]
 
 
-def depth(config: Path) -> Path:
-    """Enrol simulated people, and give a skeleton stream in which they come and go."""
+def depth(config: Path, rounds: int) -> list[Path]:
+    """Enrol simulated people, and write a skeleton stream in which they come and go."""
     enrol_simulated(config, range(max(CAST)))
-    return skeletons.write_stream(config.parent / "walks.jsonl", comings_and_goings(4 * (VISIT_S + GAP_S)))
+    walks = comings_and_goings(rounds * (VISIT_S + GAP_S))
+    return [skeletons.write_stream(config.parent / "walks.jsonl", walks)]
 
 
 PARTS = {"video": video, "skeletons": depth}
 
 
-def latency(part: str, seconds: float) -> Iterator[Row]:
-    """Play a recording in a loop. An event's `time` is its frame's capture, on this machine's clock."""
+def latency(part: str, rounds: int) -> Iterator[Row]:
+    """Play each recording at its own pace. An event's `time` is the capture of its frame."""
     with tempfile.TemporaryDirectory() as scratch, Broker() as broker, Subscriber(broker) as heard:
-        camera = {"source": PARTS[part](new_node(Path(scratch))), "loop": True}
-        with Daemon(scratch, broker_port=broker.port, camera=camera) as daemon:
-            time.sleep(seconds)
-            events = heard.messages(daemon.topic("event")) + heard.messages(daemon.topic("late"))
-    ages_ms = [1000 * event.age for event in events]
-    if len(ages_ms) < 2:
-        raise SystemExit(f"{part}: {len(ages_ms)} events in {seconds:.0f} s are too few. Play it for longer.")
+        for recording in PARTS[part](new_node(Path(scratch)), rounds):
+            with Daemon(scratch, broker_port=broker.port, camera={"source": recording}) as daemon:
+                daemon.wait(timeout=None)
+        heard.catch_up()
+    events = heard.messages(daemon.topic("event")) + heard.messages(daemon.topic("late"))
+    # The stop at a recording's end has no frame behind it, and would flatter the figure.
+    ages_ms = [1000 * event.age for event in events if event.value.get("reason") != "stopped"]
     yield Row(
         f"capture to subscriber, {part}, 95th percentile",
         statistics.quantiles(ages_ms, n=20, method="inclusive")[-1],
@@ -57,10 +59,10 @@ def latency(part: str, seconds: float) -> Iterator[Row]:
 def main() -> None:
     """Print the table, and fail if a target is missed."""
     parser = options(__doc__, PARTS)
-    parser.add_argument("--seconds", type=float, default=PLAY_S, help="how long each part plays")
+    parser.add_argument("--rounds", type=int, default=ROUNDS, help="more rounds give more events")
     chosen = parser.parse_args()
     print_heading("measure", "value", "target", "verdict", "note")
-    rows = [row for part in chosen.parts for row in latency(part, chosen.seconds)]
+    rows = [row for part in chosen.parts for row in latency(part, chosen.rounds)]
     print(*rows, sep="\n")
     raise SystemExit(any(row.missed for row in rows))
 

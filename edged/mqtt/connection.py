@@ -109,6 +109,7 @@ class Connection:
     def close(self) -> None:
         """Wait for the acknowledgements, and leave without the will."""
         self._wait_until(lambda: not self._unanswered)
+        self.catch_up()  # closing with unread messages resets the line, and the goodbye may be lost
         self._client.disconnect()
 
     def abort(self) -> None:
@@ -202,10 +203,8 @@ def _tls_context(settings: MqttConfig) -> ssl.SSLContext:
     # Python 3.13 turns this on, and it refuses the authorities that most guides for Mosquitto have one make.
     context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     try:
-        if settings.cert_file:
-            context.load_cert_chain(
-                settings.cert_file, settings.key_file, password=""
-            )  # never ask at a terminal
+        if settings.cert_file:  # given no passphrase at all, OpenSSL would ask for one at the terminal
+            context.load_cert_chain(settings.cert_file, settings.key_file, password="")
     except OSError as error:
         raise RefusedError(
             f"Cannot use mqtt.cert_file {settings.cert_file} with its key: {_fault(error)}. "

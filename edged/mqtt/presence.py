@@ -34,6 +34,7 @@ class Presence:
 
     def __init__(self, clock: Clock, hold_s: float) -> None:
         self.hold_s = hold_s
+        self.changed: set[str] = set()  # people who came or went, for the reader to clear
         self._clock = clock
         self._view: dict[int, _Verdict] = {}
         self._crowds: list[_Crowd] = []
@@ -57,8 +58,9 @@ class Presence:
             self._held_until[person] = now + self.hold_s
         self._view = view
         for seen in sightings:
-            if seen.person:
-                self._present.setdefault(seen.person, _Arrival(now, seen.probability))
+            if seen.person and seen.person not in self._present:
+                self._present[seen.person] = _Arrival(now, seen.probability)
+                self.changed.add(seen.person)
         self.expire(now)
         return True
 
@@ -69,6 +71,7 @@ class Presence:
         for person in self._present.keys() - _people(self._view.values()) - self._held_until.keys():
             del self._present[person]
             self._absent_since[person] = now
+            self.changed.add(person)
 
     @property
     def next_expiry(self) -> float:

@@ -28,6 +28,8 @@ class RetainedState:
         self.names: Mapping[str, str] | None = None  # until it is known, nobody is announced or cleared
         self._config = config
         self._clock = clock
+        self._clock_offset_s = clock.offset_s
+        self._everyone_due = True  # otherwise only those who came or went are looked at
         self._digest = ""
         self._health = CLEARED
         self._announcer = Announcer(self.topics)
@@ -51,6 +53,7 @@ class RetainedState:
         for person in before.keys() - names.keys():
             self.presence.forget(person)
             self.whereabouts.forget(person)
+        self._everyone_due = True
         self._announcer.describe(self._config, names)
 
     def set_health(self, health: Mapping[str, Any]) -> None:
@@ -92,17 +95,22 @@ class RetainedState:
 
     def repeat_all(self) -> None:
         self._repeat.update(self._on_broker)
+        self._everyone_due = True
         self._announcer.repeat_all()
 
     def changes(self, now: float) -> list[Message]:
         """List what must be published, in order, and count it as published."""
         self.presence.expire(now)
+        if self._clock_offset_s != self._clock.offset_s:
+            self._clock_offset_s, self._everyone_due = self._clock.offset_s, True
         changes = [] if self.names is None else list(self._people_changes(self.names, now))
         for topic, payload in self._wanted().items():
             if payload != self._on_broker.get(topic) or topic in self._repeat:
                 self._on_broker[topic] = payload
                 changes.append((topic, payload))
         self._repeat.clear()
+        self.presence.changed.clear()
+        self._everyone_due = False
         return [Message(topic, payload, retain=True) for topic, payload in changes]
 
     def farewell(self, topics: Topics) -> list[Message]:
@@ -121,8 +129,8 @@ class RetainedState:
         wanted = {} if watching else dict(camera)
         wanted[own("occupancy")] = encode(occupancy if watching else occupancy | {"count": None})
         if self.names is not None:
-            for person, name in self.names.items():
-                wanted[self.topics.person(person)] = encode(self.presence.person(person, name))
+            for person in self.names if self._everyone_due else self.presence.changed & self.names.keys():
+                wanted[self.topics.person(person)] = encode(self.presence.person(person, self.names[person]))
             wanted[own("gallery")] = encode({"count": len(self.names), "digest": self._digest})
         return wanted | {own("health"): self._health} | camera | {own("status"): ONLINE}
 
@@ -131,8 +139,9 @@ class RetainedState:
 
         A person's own topic on the broker is the evidence that this board once knew them, so it goes last.
         """
-        on_broker = (wildcard_in(topic, self.topics.person("+")) for topic in self._on_broker)
-        forgotten = [person for person in on_broker if person and person not in names]
+        topics = self._on_broker if self._everyone_due else ()
+        known = (wildcard_in(topic, self.topics.person("+")) for topic in topics)
+        forgotten = {person for person in known if person and person not in names}
         yield from self._announcer.changes(forgotten, now)
         for person, payload in self.whereabouts.changes(names, forgotten):
             yield self.topics.whereabouts(person), payload

@@ -17,9 +17,7 @@ from edged.mqtt.topics import CLEARED, OFFLINE, ONLINE, Message, decode, encode
 log = logging.getLogger(__name__)
 
 WINDOW = 20  # unacknowledged messages; more is quicker after an outage, and means more duplicates
-TRUSTED_S = (
-    0.25  # after a longer silence, a round trip shows that the broker is awake before an event is sent
-)
+TRUSTED_S = 0.25  # after a longer silence, an event is sent only once the broker has shown that it is awake
 SWEEP_S = 0.5  # a retained command stays this long, so that those sent right after it can still be told apart
 ECHO_S = 15.0  # a broker drops what its access list forbids without a word; this is how long we hope
 
@@ -70,9 +68,12 @@ class Session:
     def _listen(self) -> None:
         """Subscribe, and learn what the broker holds before publishing anything."""
         own, state = self._topics.own, self._state
-        # At QoS 0 a broker sends all retained messages at once; at QoS 1 some would trail the round trip.
-        watched = [*state.leftovers, *state.shared, own("status"), own("health"), BIRTH_TOPIC]
-        self._connection.subscribe([*((topic, 0) for topic in watched), (own("command"), 1)])
+        watched = (own("status"), own("health"), BIRTH_TOPIC)
+        self._connection.subscribe([(own("command"), 1), *((topic, 0) for topic in watched)])
+        # At QoS 1 some retained messages would trail the round trip. One filter at a time, because
+        # Mosquitto drops what exceeds 1,000 queued messages.
+        for topics in (*state.leftovers, *state.shared):
+            self._connection.subscribe([(topics, 0)])
         self._connection.catch_up(unsubscribe=state.leftovers)
         found = self._connection.received()
         with self._desk.lock:
@@ -81,7 +82,7 @@ class Session:
             self._desk.connected = True
         self._notices.all_well(f"Connected to the {troubles.broker(self._settings)}.")
         self._echo_due = time.monotonic() + ECHO_S
-        self._obey([message for message in found if message.topic == own("command")], sweep_in_s=0)
+        self._obey(found, sweep_in_s=0)
 
     def _step(self) -> bool:
         """Do what can be done now, then sleep. Tell whether the session is over."""
@@ -130,13 +131,9 @@ class Session:
     def _read(self) -> None:
         own = self._topics.own
         while messages := self._connection.received():
-            requests = [message for message in messages if message.topic == own("command")]
             for message in messages:
                 self._hear(message)
-            if any(request.payload and not request.retain for request in requests):
-                # A subscriber is not told that a live message was retained. Asking again shows it.
-                requests += self._connection.retained(own("command"))
-            self._obey(requests, SWEEP_S)
+            self._obey(messages, SWEEP_S)
         if time.monotonic() >= self._sweep_due:
             self._sweep_due = math.inf
             self._connection.publish(Message(own("command"), CLEARED, retain=True))
@@ -176,11 +173,16 @@ class Session:
             f"{self._topics.node}, and the two overwrite each other's topics. Give each its own `node`."
         )
 
-    def _obey(self, requests: list[Message], sweep_in_s: float) -> None:
-        """Carry out commands, but no retained one: it would be obeyed again at every start."""
+    def _obey(self, messages: list[Message], sweep_in_s: float) -> None:
+        """Carry out the commands, but no retained one: it would be obeyed again at every start."""
+        topic = self._topics.own("command")
+        requests = [message for message in messages if message.topic == topic and message.payload]
+        if not all(request.retain for request in requests):
+            # A subscriber is not told that a live message was retained. Asking again shows it.
+            requests += self._connection.retained(topic)
         retained = {request.payload for request in requests if request.retain}
         if retained:
             self._sweep_due = time.monotonic() + sweep_in_s
         for request in requests:
-            if request.payload and request.payload not in retained:
+            if request.payload not in retained:
                 self._commands.submit(request.payload, self._settings.commands)

@@ -193,6 +193,17 @@ def test_nothing_goes_to_home_assistant_when_it_is_off(broker, heard):
     assert heard.messages("homeassistant/#") == []
 
 
+def test_retained_dates_follow_a_jump_of_the_clock(broker, heard, monkeypatch):
+    true_time = time.time
+    monkeypatch.setattr(time, "time", lambda: true_time() - 400 * 86_400)
+    with Node(broker.port) as node:
+        node.arrive(1, "zoe")
+        wrong = heard.wait_state("edged/hall/person/zoe", present)["since"]
+        monkeypatch.undo()
+        settle(node, heard)
+        heard.wait_state("edged/hall/person/zoe", lambda zoe: zoe["present"] and zoe["since"][:4] > wrong[:4])
+
+
 def test_the_late_will_of_an_earlier_run_is_corrected(broker, heard):
     with Node(broker.port):
         heard.wait("edged/hall/status", "online")

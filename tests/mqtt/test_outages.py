@@ -150,9 +150,7 @@ def test_a_frozen_broker_is_given_up_and_found_again(broker, heard, monkeypatch)
 
 @needs_mosquitto
 def test_no_call_waits_for_a_frozen_broker(broker, heard, monkeypatch, caplog):
-    monkeypatch.setattr(
-        connection, "ANSWER_S", 3600
-    )  # so a call that waited would run into the test's timeout
+    monkeypatch.setattr(connection, "ANSWER_S", 3600)  # a call that waited would hit the test's timeout
     monkeypatch.setattr(link, "STOP_S", 0.1)
     with Node(broker.port) as node:
         heard.wait("edged/hall/status", "online")
