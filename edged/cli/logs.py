@@ -31,6 +31,9 @@ def _with_priority(text: str, priority: int) -> str:
 
 def start_logging(*, verbose: bool) -> None:
     """Show our own progress, and only the warnings of libraries."""
+    # OpenCV reads these as it loads. Its complaints about a bad file would repeat ours, less clearly.
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "WARNING" if verbose else "SILENT")
+    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     handler = logging.StreamHandler()
     handler.setFormatter(_Formatter())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

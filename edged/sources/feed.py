@@ -22,6 +22,11 @@ RECOVERY_S = 60.0  # lines that end a silence are kept this long for the daemon'
 BACKLOG = 64  # scenes; beyond this the writer is made to wait
 COMPLAINT_INTERVAL_S = 60.0  # a sensor that writes nonsense must not flood the log
 
+_SILENT = (
+    f"No skeletons have come for {SILENCE_S:.0f} s. Check the depth camera's software, "
+    "which must flush each line, and write lines for an empty room too."
+)
+
 
 class _Pipe:
     """Reads for as long as the process lives, since a pipe cannot be opened twice.
@@ -33,12 +38,13 @@ class _Pipe:
         self.scenes: queue.Queue[tuple[float, Scene] | Exception] = queue.Queue(BACKLOG)
         self.wanted_until = math.inf
         self.ending: Exception | None = None
+        self.flaw: BadLineError | None = None  # of the latest line, if it had one
         threading.Thread(target=self._read, args=(path,), name="skeletons", daemon=True).start()
 
     def _read(self, path: Path) -> None:
         parser = SceneParser(str(path), live=True)
         quiet_until = 0.0
-        ending: Exception = SourceEnded()
+        ending: Exception | None = None
         try:
             for number, line in numbered_lines(path):
                 now = time.monotonic()
@@ -46,14 +52,16 @@ class _Pipe:
                     continue
                 try:
                     self.scenes.put((now, parser.parse(number, line)))
+                    self.flaw, ending = None, SourceEnded()
                 except BadLineError as error:
+                    self.flaw = error
                     if now >= quiet_until:
                         log.warning("%s Such lines are skipped.", error)
                         quiet_until = now + COMPLAINT_INTERVAL_S
         except EdgedError as error:
             ending = error
-        self.ending = ending
-        self.scenes.put(ending)
+        self.ending = ending or self.flaw or SourceEnded()  # a stream with no good line at all is a failure
+        self.scenes.put(self.ending)
 
     def drain(self) -> None:
         with suppress(queue.Empty):
@@ -88,10 +96,8 @@ class SkeletonFeed:
             if time.monotonic() - self._heard < SILENCE_S:
                 return None
             self._silent = True
-            raise CameraError(
-                f"No skeletons have come for {SILENCE_S:.0f} s. Check the depth camera's software, "
-                "which must flush each line, and write lines for an empty room too."
-            ) from None
+            flaw = self._pipe.flaw
+            raise CameraError(f"No skeleton can be used: {flaw.cause}" if flaw else _SILENT) from None
         if isinstance(item, Exception):
             raise item
         self._heard, scene = item

@@ -37,6 +37,10 @@ _EXAMPLE = '{"t": 0.1, "people": [{"id": 1, "joints": {"head": [0.3, 0.8, 2.4]}}
 class BadLineError(EdgedError):
     """One line cannot be used."""
 
+    def __init__(self, place: str, cause: str) -> None:
+        super().__init__(f"{place}: {cause}")
+        self.cause = cause
+
 
 class _FlawError(Exception):
     """What is wrong with a line, before its place is added."""
@@ -87,7 +91,7 @@ class SceneParser:
             observations = self._observations(record["people"])
             return Scene(self._time(record["t"], observations), observations)
         except _FlawError as flaw:
-            raise BadLineError(f"{self._name}, line {number}: {flaw}") from None
+            raise BadLineError(f"{self._name}, line {number}", str(flaw)) from None
 
     def _time(self, given: object, observations: tuple[Observation, ...]) -> float:
         clock = _number(given)

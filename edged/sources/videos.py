@@ -1,7 +1,6 @@
 """Video files, through OpenCV's FFmpeg."""
 
 import logging
-import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -21,9 +20,6 @@ log = logging.getLogger(__name__)
 MAX_PIXELS = 8192 * 4320  # 8K, the most that phones record
 USUAL_FPS = 25.0  # for a stream that states no rate
 MAX_GAP_S = 60.0  # a longer jump in the timestamps is a break in the clock, not a wait
-
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # we word the failures ourselves
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
 def read_frames(path: Path, rotate: int) -> Iterator[Frame]:

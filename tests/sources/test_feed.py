@@ -6,6 +6,7 @@ from edged.config import CameraConfig
 from edged.errors import EdgedError
 from edged.sources import feed
 from edged.sources.live import CameraError, SourceEnded, gives_pictures, open_live
+from edged.sources.skeletons import BadLineError
 
 
 @pytest.fixture
@@ -52,6 +53,18 @@ def test_silence_is_a_fault_and_what_ends_it_is_kept(camera, monkeypatch):
         source.close()
         sensor.write(_line(9))
     assert open_live(camera).read(30).observations[0].follows == 1
+
+
+def test_a_sensor_that_writes_only_millimetres_is_named_as_such(camera, monkeypatch):
+    monkeypatch.setattr(feed, "SILENCE_S", 0.01)
+    source = open_live(camera)
+    with _sensor(camera) as sensor:
+        line = _line(0).replace("[0, 1, 2]", '[0, 800, 2400], "left_knee": [90, -300, 2500]')
+        sensor.write(line + "\n" * 200_000)  # more than a pipe holds, so the line has been read
+        with pytest.raises(CameraError, match="millimetres"):
+            source.read(0.05)
+    with pytest.raises(BadLineError, match=r"line 1: .*millimetres"):
+        source.read(30)
 
 
 def test_what_comes_during_a_pause_is_never_looked_at(camera):

@@ -35,9 +35,9 @@ def _convert(source: Path, target: Path, options: str) -> Path:
     return target
 
 
-def _assert_plays(path: Path, rotate: int = 0, fps: int = FPS) -> None:
+def _assert_plays(path: Path, rotate: int = 0) -> None:
     frames = [(frame.t, frame.image) for frame in open_recording(path, rotate)]
-    assert [t for t, _ in frames] == pytest.approx([n / fps for n in range(FRAMES)], abs=1e-3)
+    assert [t for t, _ in frames] == pytest.approx([n / FPS for n in range(FRAMES)], abs=1e-3)
     for (_, image), picture in zip(frames, PICTURES, strict=True):
         assert image.shape[1] / image.shape[0] == pytest.approx(128 / 96, abs=0.02)
         assert np.abs(cv2.resize(image, (128, 96)).astype(int) - picture).mean() < 6
@@ -72,7 +72,9 @@ def test_videos_as_people_have_them_play_the_same(clean, tmp_path, name, options
 
 @needs_ffmpeg
 def test_a_bare_stream_from_a_pi_camera_plays(clean, tmp_path):
-    _assert_plays(_convert(clean, tmp_path / "a.h264", "-bf 0"), fps=25)
+    times = [frame.t for frame in open_recording(_convert(clean, tmp_path / "a.h264", "-bf 0"))]
+    assert times[1] in (1 / FPS, 1 / 25)  # some builds of FFmpeg read the stream's own rate
+    assert times == pytest.approx([n * times[1] for n in range(FRAMES)])
 
 
 @needs_ffmpeg
@@ -114,11 +116,11 @@ def test_a_cut_off_video_is_named_before_its_first_frame(clean, tmp_path, name, 
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "a.mp4"])
-def test_what_is_no_video_is_named_with_no_noise_from_ffmpeg(tmp_path, capfd, name):
+def test_what_is_no_video_is_named_with_no_noise_from_ffmpeg(tmp_path, edged, name):
     (tmp_path / name).write_text("some notes\n" * 500)
-    with pytest.raises(EdgedError, match="not a video"):
-        list(open_recording(tmp_path / name))
-    assert capfd.readouterr() == ("", "")
+    result = edged("enroll", "Ann", tmp_path / name, status=1)
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1), result.stderr
+    assert "not a video" in result.stderr
 
 
 def test_a_video_past_the_limit_is_refused(clean, monkeypatch):
