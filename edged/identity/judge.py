@@ -85,10 +85,14 @@ class Judge:
 
     def _inherit(self, prior: Floats, carried: Mapping[str, float]) -> Floats:
         owed = {self.columns[person]: share for person, share in carried.items() if person in self.columns}
-        if owed:
-            prior = prior * max(1 - sum(owed.values()), 0.0)
-            prior[list(owed)] += list(owed.values())
-        return prior
+        if not owed:
+            return prior
+        # What is not owed is the chance of somebody else, so those owed get none of it.
+        others = prior.copy()
+        others[[column for column in owed if column != self.columns[STRANGER]]] = 0
+        others *= max(1 - sum(owed.values()), 0.0) / (others.sum() or 1.0)
+        others[list(owed)] += list(owed.values())
+        return others / others.sum() if others.any() else prior
 
 
 def _log(probabilities: Floats) -> Floats:

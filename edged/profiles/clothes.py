@@ -15,7 +15,7 @@ CENTRE = np.array([40.0, 2.0, 0.0, 6.0])
 AMONG = np.array([22.0, 15.0, 18.0, 5.0])
 WITHIN = np.array([7.0, 3.0, 3.5, 4.0])
 # Half the world wears black, grey or white, and lamps tint those. Trust rises between these two chromas.
-DULL, VIVID = 8.0, 24.0
+DULL, VIVID = 9.0, 20.0
 DULL_TRUST = 0.1  # more lets two people in black lend each other a name
 LAMP_TINT = 1.3  # lamps shift b more than a
 CHANGED = 0.2  # the chance that a garment was changed or covered
