@@ -95,7 +95,7 @@ class Room:
             image = self.view.image if self._watched else None
             if self._watched and isinstance(item, Frame):
                 image, self._picture_t = item.image, item.t
-            self._lit_t = min(self._lit_t, item.t)
+            self._lit_t, self.camera_error = min(self._lit_t, item.t), None
             if self.view.camera != "online" and (step.events or item.t - self._lit_t >= SETTLE_S):
                 if self._audience:
                     self._audience.update(step.snapshot)

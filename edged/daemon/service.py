@@ -3,6 +3,7 @@
 import logging
 import queue
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -43,6 +44,7 @@ def run(
     calls: queue.SimpleQueue[Call] = queue.SimpleQueue()  # the one queue that a signal handler may use
     with ExitStack() as running:
         running.enter_context(_on_signal(signal.SIGHUP, partial(calls.put, "reload")))
+        running.enter_context(_on_signal(signal.SIGTERM, sys.exit))  # as yet there is nothing to end
         check_named_files(config)
         announce_study_model(config)
         running.enter_context(node.claimed(config))
@@ -50,7 +52,7 @@ def run(
         control = Control(config, first_track)
         control.warm_up(config)
         control.on_reload = partial(calls.put, "reloaded")
-        for number in (signal.SIGTERM, signal.SIGINT):  # until here they end the process at once
+        for number in (signal.SIGTERM, signal.SIGINT):
             running.enter_context(_on_signal(number, partial(calls.put, "stop")))
         answer = partial(requests.answer, control)
         try:

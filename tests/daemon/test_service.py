@@ -9,6 +9,7 @@ import pytest
 from edged import __version__
 from edged.control.channel import SOCKET_NAME
 from edged.simulator import skeletons
+from edged.simulator.play import Play
 from tests.support.broker import Broker, Subscriber, needs_mosquitto, wait_for
 from tests.support.daemon import Daemon, Sensor, event, files_under, walks
 
@@ -66,6 +67,24 @@ def test_systemd_hears_the_start_the_loop_and_the_stop(tmp_path):
         wait_for(lambda: "STOPPING=1" in daemon.notices)
     keys = [notice.partition("=")[0] for notice in daemon.notices]
     assert keys.index("EXTEND_TIMEOUT_USEC") < keys.index("READY") < keys.index("WATCHDOG")
+
+
+def test_a_stop_during_the_warm_up_is_clean_too(tmp_path):
+    daemon = Daemon(tmp_path, camera={"source": Play([], 9, 160, 90).write_video(tmp_path / "room.mp4")})
+    try:
+        daemon.start(wait=False)
+        wait_for(lambda: daemon.notices, "the warm-up to begin")
+        assert daemon.stop() == 0
+    finally:
+        daemon.kill()
+
+
+def test_people_are_named_although_the_socket_cannot_be_made(daemon, heard):
+    (daemon.node_dir / SOCKET_NAME).mkdir(parents=True)
+    with daemon, Sensor(daemon) as sensor:
+        sensor.show(1)
+        heard.wait(EVENTS, event("identified"))
+    assert "No control socket" in daemon.log()
 
 
 def test_sighup_takes_a_good_file_and_survives_a_bad_one(daemon, heard):

@@ -69,6 +69,15 @@ def test_a_recording_of_two_of_nobody_or_of_someone_else_is_not_enrolled(couple,
     assert gallery.read_bytes() == before
 
 
+def test_a_face_enrolled_from_the_live_camera_is_named_in_another_clip(data, tmp_path):
+    with Daemon(tmp_path, camera={"source": data / "clips" / "man.mp4", "loop": True}) as daemon:
+        this = daemon.ask("start_enrolment", name="Man")["id"]
+        wait_for(lambda: daemon.ask("enrolment", id=this)["cues"]["face"] > 0.3, "the face's meter", 60)
+        assert daemon.ask("finish_enrolment", id=this)["strength"]["face"]["level"] > 0
+    events = json_lines(daemon.cli("identify", data / "clips" / "woman-and-man.mp4").stdout)
+    assert [(event["name"], event["box"][0] > 0.3) for event in named(events)] == [("Man", True)]
+
+
 def test_someone_who_walks_out_of_the_picture_and_back_is_one_visit(data, tmp_path):
     config = write_config(tmp_path, models_dir=models_dir())
     walk = min((data / "kth").glob("*/d1*"))
