@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.material import data_folder, enrol_simulated, new_node
-from benchmarks.measuring import Row, cost_of, family
+from benchmarks.measuring import Row, cost_of, cpu_s, family
 from edged.config import CameraConfig
 from edged.control.health import FRESH_S
 from edged.simulator import skeletons
@@ -38,18 +38,14 @@ def _daemon(config: Path, broker: Broker, camera: dict[str, object]) -> Daemon:
     )
 
 
-def _cpu_s(daemon: Daemon) -> float:
-    return sum(sum(process.cpu_times()[:4]) for process in family(daemon.process.pid))
-
-
 def at_rest(config: Path) -> Iterator[Row]:
     """Watch an empty room, and take away what it costs only to read and decode the same frames."""
     camera = _empty_room(config.parent)
     with Broker() as broker, _daemon(config, broker, camera) as daemon:
         time.sleep(SETTLE_S)
-        before = _cpu_s(daemon)
+        before = cpu_s(daemon.process.pid)
         time.sleep(WATCH_S)
-        whole = (_cpu_s(daemon) - before) / WATCH_S
+        whole = (cpu_s(daemon.process.pid) - before) / WATCH_S
     capture = _capture_alone(camera)
     note = f"{whole:.1%} of a core in all, of which {capture:.1%} is capture and decoding"
     yield Row(

@@ -101,6 +101,11 @@ def cost_of(*arguments: object) -> Cost:
     return Cost(cpu_s, wall_s, peak_kib * 1024 / 1e6, run.stdout)
 
 
+def cpu_s(pid: int) -> float:
+    """Add up the CPU seconds so far of a running process and all that it has started."""
+    return sum(sum(process.cpu_times()[:4]) for process in family(pid))
+
+
 def family(pid: int) -> list[psutil.Process]:
     """List a process and all that it has started."""
     process = psutil.Process(pid)

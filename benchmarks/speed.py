@@ -14,6 +14,7 @@ from pathlib import Path
 
 from benchmarks import daemon_cost, material, video_cost
 from benchmarks.measuring import Row, cost_of, options, print_heading
+from benchmarks.scoring import scoring_ms
 from tests.support.cli import json_lines
 
 REPEATS = 7
@@ -70,8 +71,6 @@ def time_to_name(config: Path) -> Iterator[Row]:
 
 def scoring() -> Iterator[Row]:
     """Time the scoring graph."""
-    from benchmarks.scoring import scoring_ms
-
     yield Row("scoring 8 tracks against 100 people", scoring_ms(8, 100), "ms", at_most=0.5)
 
 

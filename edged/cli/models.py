@@ -50,7 +50,7 @@ def export(
     from edged.identity.household import fit_household
 
     config = config_of(ctx)
-    people = Gallery(config.gallery_path).people()
+    people = Gallery(config.gallery_path).people(lazy=True)
     graph = export_graph(fit_household(people, config.identity, datetime.now(timezone.utc)))
     if str(file) == "-":
         typer.echo(graph, nl=False)

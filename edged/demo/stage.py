@@ -1,8 +1,10 @@
 """Runs the real daemon for the demo, on drawn figures or on a source of the user's."""
 
 import logging
+import socket
 import tempfile
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
@@ -133,8 +135,19 @@ def _enrol_household(config: Config) -> None:
 
 
 def _offer_console(config: Config) -> None:
-    if config.console.listen is not None:
-        log.info("Open %s to watch. Ctrl-C ends the demo.", access.link(config))
+    """Print the link once the page answers, so that it works however quickly it is clicked."""
+    if (address := config.console.address) is None:
+        return
+    link = access.link(config)
+
+    def offer() -> None:
+        while True:
+            with suppress(OSError), socket.create_connection(address):
+                break
+            time.sleep(POLL_S)
+        log.info("Open %s to watch. Ctrl-C ends the demo.", link)
+
+    threading.Thread(target=offer, daemon=True).start()
 
 
 def _usable_cues(user: Config, camera: CameraConfig) -> tuple[str, ...]:

@@ -1,6 +1,8 @@
 """An ordinary MQTT client that prints what the daemon publishes."""
 
 import json
+import os
+import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,7 +27,12 @@ def subscribed(
 
     def receive(_client: Client, _userdata: object, message: MQTTMessage) -> None:
         payload = message.payload.decode()
-        show(f"{message.topic} {payload}")
+        try:
+            show(f"{message.topic} {payload}")
+        except BrokenPipeError:  # as after `| head`: nobody reads on, so end as Ctrl-C would
+            client.on_message = None
+            finished.set()
+            os.kill(os.getpid(), signal.SIGINT)
         if message.topic.endswith("/event"):
             keep(json.loads(payload))
         elif message.topic.endswith("/status") and payload == "offline":
