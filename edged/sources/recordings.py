@@ -79,6 +79,8 @@ def is_stream(path: Path) -> bool:
 
 def open_recording(path: Path, rotate: int = 0) -> Recording:
     """Find out what `path` holds. Flaws deeper in it are raised as it is read."""
+    if str(path).lower().startswith(("rtsp:/", "rtsps:/", "http:/", "https:/")):  # it may hold a password
+        raise EdgedError("An address is not a recording. Set it as camera.source, or give a file.")
     try:
         if is_stream(path):
             return Recording("skeletons", str(path), (path,))

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 MAX_PIXELS = 8192 * 4320  # 8K, the most that phones record
 USUAL_FPS = 25.0  # for a stream that states no rate
+MAX_DAMAGED_FRAMES = 300  # in a row; more rides out longer damage, and each is one idle call at the end
 MAX_GAP_S = 60.0  # a longer jump in the timestamps is a break in the clock, not a wait
 
 
@@ -42,19 +43,29 @@ def read_frames(path: Path, rotate: int) -> Iterator[Frame]:
         return rotated(_with_square_pixels(cast("Image", image), capture), rotate)
 
     try:
-        while capture.grab():
+        while _grab(capture, path, t):
             previous_s, stamp_s = stamp_s, capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
             if count:
                 t += stamp_s - previous_s if 0 < stamp_s - previous_s < MAX_GAP_S else interval_s
             count += 1
             yield Frame(round(t, 6), partial(decode, count))
         if not count:
-            raise EdgedError(f"{path} holds no frame that can be decoded. Export it as H.264 or HEVC.")
+            raise EdgedError(f"{path} is damaged, or its codec is unknown. Export it as H.264 or HEVC.")
         stated = capture.get(cv2.CAP_PROP_FRAME_COUNT)
         if count < stated / 2 and t + 1 < stated * interval_s / 2:
             log.warning("%s: only %d of %d frames could be decoded; it may be damaged", path, count, stated)
     finally:
         capture.release()
+
+
+def _grab(capture: cv2.VideoCapture, path: Path, t: float) -> bool:
+    """Step to the next frame. OpenCV reports a damaged one just as it does the end, so look beyond it."""
+    for skipped in range(MAX_DAMAGED_FRAMES):
+        if capture.grab():
+            if skipped:
+                log.warning("%s is damaged after %.1f s; going on without %d frames", path, t, skipped)
+            return True
+    return False
 
 
 def _open(path: Path, file: BinaryIO) -> cv2.VideoCapture:

@@ -115,6 +115,23 @@ def test_a_cut_off_video_is_named_before_its_first_frame(clean, tmp_path, name, 
         next(iter(open_recording(path)))
 
 
+@needs_ffmpeg
+def test_damage_in_the_middle_is_named_and_the_rest_is_played(clean, tmp_path, caplog):
+    path = _convert(clean, tmp_path / "a.mp4", "-c:v libx264 -g 2 -crf 5")
+    content = path.read_bytes()
+    middle = (content.index(b"mdat") + content.index(b"moov")) // 2
+    path.write_bytes(content[:middle] + bytes(middle // 4) + content[middle + middle // 4 :])
+    times = [frame.t for frame in open_recording(path)]
+    assert (len(times) < FRAMES, times[-1]) == (True, pytest.approx((FRAMES - 1) / FPS))
+    assert "a.mp4 is damaged after" in caplog.text
+
+
+def test_a_cameras_address_is_no_recording_and_is_not_repeated():
+    with pytest.raises(EdgedError, match=r"camera\.source") as caught:
+        open_recording(Path("rtsp://me:hunter2@camera.invalid/hall"))
+    assert "hunter2" not in str(caught.value)
+
+
 @pytest.mark.parametrize("name", ["notes.txt", "a.mp4"])
 def test_what_is_no_video_is_named_with_no_noise_from_ffmpeg(tmp_path, edged, name):
     (tmp_path / name).write_text("some notes\n" * 500)
