@@ -89,6 +89,7 @@ def relay(job: dict[str, Any], requests: BinaryIO, frames: BinaryIO) -> str:
 
 
 if __name__ == "__main__":
+    os.environ.pop("OPENCV_FFMPEG_LOGLEVEL", None)  # the daemon silences FFmpeg, whose words tell the fault
     cv2.setNumThreads(1)
     orders = os.fdopen(0, "rb", buffering=0)
     work = json.loads(orders.readline())

@@ -60,7 +60,9 @@ def test_a_stream_plays_stalls_stops_and_returns(server, camera):
     assert "stream ended" in failure(source)
 
 
-def test_a_wrong_login_or_path_is_told_apart(server, camera):
+def test_a_wrong_login_or_path_is_told_apart(server, camera, monkeypatch):
+    monkeypatch.setenv("OPENCV_LOG_LEVEL", "SILENT")  # as every command does
+    monkeypatch.setenv("OPENCV_FFMPEG_LOGLEVEL", "-8")
     assert "refused the login" in failure(camera(server.url("viewer:marma%40wrong")))
     assert "no stream at this path" in failure(camera(server.url(LOGIN, "empty")))
 
