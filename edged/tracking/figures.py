@@ -36,7 +36,6 @@ class _Figure:
     trail: Trail
     path: Path
     proof: float = 0.0
-    alive: bool = False
     missed_since: float | None = None
     met: dict[int, Path] = field(default_factory=dict)  # whom it overlaps, or has just parted from
     parted_t: float | None = None
@@ -141,8 +140,7 @@ def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float
     elif seen.t - figure.path.t > COAST_S:
         figure.path.t, figure.path.place, figure.path.velocity = seen.t, seen.place, seen.velocity
     figure.proof += observation.confidence
-    figure.alive |= observation.alive
-    trail.confirmed |= figure.alive and figure.proof >= CONFIRM_PROOF
+    trail.confirmed |= observation.alive and figure.proof >= CONFIRM_PROOF
     trail.see(seen.t, observation)
 
 

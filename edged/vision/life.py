@@ -1,12 +1,14 @@
 """Tell a person who sits very still from a portrait: only the person shifts against the surroundings."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from edged.records.arrays import Floats, Image
+from edged.records.observations import Box
 from edged.vision.crops import Crop
 
 PATCH, CELL = 48, 8  # pixels on a side
@@ -14,6 +16,9 @@ LEAST_SHIFT = 0.2  # patch pixels; lower confirms still people sooner, and lets 
 LEAST_SIGNIFICANCE = 150.0  # what a shift explains, over the noise of one pixel; the blur inflates it tenfold
 LEAST_NOISE = 0.25  # grey levels squared, since a codec repeats still pixels exactly
 LEAST_CELLS = 3
+EAGER_S, CHECK_EVERY_S = 3.0, 1.0  # a new head is checked at every look, and then seldom
+PATCH_LASTS_S = 10.0  # over longer, the sun moves a shadow's edge
+LAPSE_S = 180.0  # someone awake stirs sooner; someone who walked in is never held to this
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,51 @@ class Patch:
         least_shift = LEAST_SHIFT / math.sqrt(min(max(self.crop.side / PATCH, 1), 5))
         shifted = _shifted_cells(self.grey, Patch.take(image, self.crop).grey, least_shift)
         return bool(np.count_nonzero(shifted) >= LEAST_CELLS)
+
+
+class Life:
+    """Watches one head for signs of life."""
+
+    def __init__(self, t: float) -> None:
+        self.shown = False
+        self._born_t = self._stirred_t = t
+        self._checked_t = self._taken_t = -math.inf
+        self._patch: Patch | None = None
+        self._hidden = 0.0
+
+    def lapsed(self, t: float) -> bool:
+        """Whether it has been still for so long that whatever stirred before was not this."""
+        return self.shown and t - self._stirred_t > LAPSE_S
+
+    def confirm(self, t: float) -> None:
+        """Take other proof, such as a walk across the room."""
+        self.shown, self._stirred_t = True, t
+
+    def watch(
+        self, t: float, image: Image, head: Crop, others: Sequence[Box], passing: Sequence[Box]
+    ) -> None:
+        """Compare the head with how it looked, unless `others`, or someone `passing`, may be the difference."""
+        eager = not self.shown and t - self._born_t < EAGER_S
+        if not eager and (
+            t - self._checked_t < CHECK_EVERY_S or (self.shown and t - self._stirred_t < PATCH_LASTS_S)
+        ):
+            return
+        self._checked_t = t
+        area = _area(image, head if self._patch is None else self._patch.crop)
+        hidden = sum(area.covered_by(other.grown(0.1)) for other in others)
+        if any(area.covered_by(other.grown(0.3)) > 0 for other in passing):
+            self._patch = None
+        elif self._patch is None or abs(hidden - self._hidden) > 0.1 or t - self._taken_t > PATCH_LASTS_S:
+            self._patch, self._hidden, self._taken_t = Patch.take(image, head), hidden, t
+        elif self._patch.has_stirred(image):
+            self._patch = None
+            self.confirm(t)
+
+
+def _area(image: Image, crop: Crop) -> Box:
+    height, width = image.shape[:2]
+    left, top = crop.x - crop.side / 2, crop.y - crop.side / 2
+    return Box(left / width, top / height, crop.side / width, crop.side / height)
 
 
 def _shifted_cells(before: Floats, now: Floats, least_shift: float) -> Floats:

@@ -10,18 +10,20 @@ from edged.records.arrays import Image
 from edged.records.observations import Box, Focus
 from edged.vision import pace
 from edged.vision.crops import Crop
-from edged.vision.life import Patch
+from edged.vision.life import Life
 from edged.vision.motion import Motion, Thumbnail
 from edged.vision.sights import Sight, faces_near, follow_pose, is_a_person, owner_of, people_in
 
 LIKELY, CERTAIN = 0.9, 0.992  # furniture seldom gets the first presence, and was never seen to get the second
 STANDS_OUT, BLENDS_IN = 0.25, 0.06  # shares of a box that differ from the empty room
+AWAY = 0.3  # of a box, still over the place where it began
 PROOF_TRIES = 4
 PROOF_LASTS_S, PROOF_LASTS_LIKELY_S = 1.5, 10.0  # how long a pose is followed on one second opinion
 COAST_S = 1.5
 # How long a shape that no network recognises counts as the person who was there: moving, and unchanged.
 HOLD_S, HOLD_STILL_S = 6.0, 120.0
 RETRY_S, SLOWEST_RETRY_S = 0.1, 5.0
+DORMANT_AFTER_S = 1.0
 PATCH_SIDE = 2.4  # head sides
 
 
@@ -34,60 +36,53 @@ class Subject:
     seen_t: float
     tried_t: float
     thumbnail: Thumbnail  # from when the joints were last read
+    life: Life
+    origin: Box  # where the empty room is unknown, since the person may have been there all along
     proven_t: float | None = None
     proof_tries: int = 0
-    alive: bool = False
-    patch: Patch | None = None
-    patch_hidden: float = 0.0
+    travelled: bool = False
     stood_out: bool = False
     missing: bool = False
     face_t: float = -math.inf
     faces_read: int = 0
-    face_found: bool = False
     largest_head: float = 0.0
 
     @classmethod
     def found(cls, t: float, sight: Sight, motion: Motion) -> "Subject":
-        return cls(sight, t, t, t, motion.thumbnail, t if sight.proven else None)
+        return cls(sight, t, t, t, motion.thumbnail, Life(t), sight.box, t if sight.proven else None)
 
-    def due(self, t: float, focus: Focus, motion: Motion, others: list[Box]) -> bool:
+    def due(self, t: float, focus: Focus, motion: Motion, others: list[Box], passing: list[Box]) -> bool:
         """Whether the joints are worth reading now."""
         box = self.sight.box
         changed = motion.changed(box, self.thumbnail)
         if self.missing:
             # Whoever comes back into sight moves, and the search finds them. Retries can be ever rarer.
             return t - self.tried_t >= min(RETRY_S + (self.tried_t - self.seen_t) / 2, SLOWEST_RETRY_S)
+        if self.dormant(t) and any(box.covered_by(other.grown(0.2)) > 0.3 for other in passing):
+            return False
         if changed <= pace.STIRRING and not focus.confirmed:
-            return self.alive
+            return self.life.shown
         hurry = self.urgent(focus, others) and changed > pace.STIRRING
         return hurry or t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed)
+
+    def dormant(self, t: float) -> bool:
+        """Whether this is most likely a picture of a person."""
+        return not self.life.shown and t - self.born_t > DORMANT_AFTER_S
 
     def urgent(self, focus: Focus, others: list[Box]) -> bool:
         """Whether the person is about to be confirmed, or is walking past another."""
         if not focus.confirmed:
-            return self.alive
+            return self.life.shown
         return pace.walking(focus) and any(
             self.sight.box.grown(0.2).covered_by(other) > 0 for other in others
         )
 
-    def watch_for_life(self, image: Image, others: list[Box]) -> None:
-        """Compare the head with how it first looked, unless someone has since come before it or gone."""
-        if self.alive:
-            return
-        x, y = self.sight.head.tolist()
-        crop = Crop(x, y, PATCH_SIDE * self.sight.head_side) if self.patch is None else self.patch.crop
-        height, width = image.shape[:2]
-        area = Box(
-            x=(crop.x - crop.side / 2) / width,
-            y=(crop.y - crop.side / 2) / height,
-            width=crop.side / width,
-            height=crop.side / height,
-        )
-        hidden = sum(area.covered_by(other) for other in others)
-        if self.patch is None or abs(hidden - self.patch_hidden) > 0.1:
-            self.patch, self.patch_hidden = Patch.take(image, crop), hidden
+    def watch_for_life(self, t: float, image: Image, others: list[Box], passing: list[Box]) -> None:
+        if self.travelled:
+            self.life.confirm(t)
         else:
-            self.alive = self.patch.has_stirred(image)
+            x, y = self.sight.head.tolist()
+            self.life.watch(t, image, Crop(x, y, PATCH_SIDE * self.sight.head_side), others, passing)
 
     def follow(
         self, networks: Networks, t: float, image: Image, focus: Focus, motion: Motion
@@ -96,7 +91,7 @@ class Subject:
         self.tried_t = t
         shift = np.array(focus.velocity) * image.shape[1::-1] * min(t - self.seen_t, COAST_S)
         last = self.sight
-        if self.missing and self._blends_in(self.expected_box(t, focus), motion):
+        if self.life.lapsed(t) or (self.missing and self._blends_in(self.expected_box(t, focus), motion)):
             return None
         sight = None
         if last.pose is not None:
@@ -106,6 +101,8 @@ class Subject:
             sight = owner_of(networks, image, faces[0]) if faces else None
         if sight is None and self.proven_t is not None and not self._blends_in(last.box, motion):
             sight = _recover(networks, image, last) or self.by_face(networks, image)
+        if sight and self._blends_in(sight.box, motion) and sight.box.covered_by(self.origin) < AWAY:
+            return None  # it has slipped to a portrait or a coat stand
         if sight is None or sight.proven or not self._doubtful(t, sight, motion):
             return sight
         if is_a_person(networks, image, sight, known=focus.confirmed):
@@ -126,7 +123,9 @@ class Subject:
 
     def saw(self, t: float, sight: Sight, motion: Motion) -> None:
         self.sight, self.seen_t, self.thumbnail, self.missing = sight, t, motion.thumbnail, False
-        self.stood_out |= motion.foreground(sight.box) > STANDS_OUT
+        if motion.foreground(sight.box) > STANDS_OUT:
+            self.stood_out = True
+            self.travelled |= max(sight.box.covered_by(self.origin), self.origin.covered_by(sight.box)) < AWAY
         if sight.proven:
             self.proven_t = t
 
@@ -134,7 +133,11 @@ class Subject:
         """Whether someone whom the networks have lost seems to be there still: bent, fallen, covered."""
         box = self.sight.box
         foreground = motion.foreground(box)
-        if self._blends_in(box, motion) or any(box.covered_by(other) > 0.5 for other in others):
+        if (
+            self.life.lapsed(t)
+            or self._blends_in(box, motion)
+            or any(box.covered_by(other) > 0.5 for other in others)
+        ):
             return False
         if motion.changed(box, self.thumbnail) < pace.MOVING:
             trusted = self.sight.proven or self.sight.confidence > LIKELY or foreground > STANDS_OUT
@@ -145,9 +148,7 @@ class Subject:
         if self.proven_t is None:
             return True
         proof_age_s = math.inf if self.missing else t - self.proven_t
-        if self._blends_in(sight.box, motion):
-            return proof_age_s > PROOF_LASTS_S
-        if sight.confidence < LIKELY:
+        if sight.confidence < LIKELY or self._blends_in(sight.box, motion):
             return proof_age_s > PROOF_LASTS_S
         return sight.confidence < CERTAIN and proof_age_s > PROOF_LASTS_LIKELY_S
 

@@ -54,7 +54,9 @@ class Vision:
             seen += [Subject.found(t, sight, motion) for sight in found]
         everyone = list(dict.fromkeys(present + seen))
         for subject in everyone:
-            subject.watch_for_life(image, _boxes(everyone, but=subject))
+            subject.watch_for_life(
+                t, image, _boxes(everyone, but=subject), _boxes(_walkers(foci), but=subject)
+            )
         observations = tuple(self._observe(t, image, each, foci.get(each), everyone) for each in seen)
         unwatched = frozenset(
             focus.track
@@ -74,13 +76,18 @@ class Vision:
             self._motion.update(t, image, [subject.sight.box.grown(0.08) for subject in foci])
         if self._motion.upheaval:
             for subject in foci:
-                subject.stood_out = False
+                subject.stood_out, subject.origin = False, subject.sight.box
         return self._motion
 
     def _follow(self, t: float, image: Image, foci: dict[Subject, Focus], motion: Motion) -> list[Subject]:
         """Read the joints that are due. Of two crops that land on one person, the older keeps them."""
         present = [subject for subject in foci if not subject.missing]
-        due = [each for each, focus in foci.items() if each.due(t, focus, motion, _boxes(present, but=each))]
+        passing = _boxes(_walkers(foci))
+        due = [
+            each
+            for each, focus in foci.items()
+            if each.due(t, focus, motion, _boxes(present, but=each), passing)
+        ]
         holders = [subject for subject in present if subject not in due]
         for subject in sorted(due, key=lambda each: (not foci[each].confirmed, each.missing, each.born_t)):
             sight = subject.follow(self._networks, t, image, foci[subject], motion)
@@ -96,7 +103,7 @@ class Vision:
                 subject.missing = True
                 continue
             for other in holders:
-                other.missing |= sight.same_person(other.sight)
+                other.missing |= sight.same_person(other.sight) and not other.dormant(t)
             subject.saw(t, sight, motion)
             holders.append(subject)
         return [subject for subject in due if not subject.missing]
@@ -107,7 +114,7 @@ class Vision:
         proven = subject.proven_t is not None
         face = self._face(t, image, subject, focus, everyone) if focus and proven else None
         follows = None if focus is None else focus.track
-        observation = subject.sight.observation(image, face, follows, proven=proven, alive=subject.alive)
+        observation = subject.sight.observation(image, face, follows, proven=proven, alive=subject.life.shown)
         # The tracker may hand this observation to another track, and the old one then keeps the old state.
         self._subjects[observation] = subject
         if focus is not None:
@@ -143,6 +150,10 @@ class Vision:
             bodies = people_in(self._networks, image, Crop.whole(image), [])
             people = [(sight, None) for sight in bodies if sight.proven]
         return tuple(sight.observation(image, look, proven=True, alive=True) for sight, look in people)
+
+
+def _walkers(foci: dict[Subject, Focus]) -> list[Subject]:
+    return [subject for subject, focus in foci.items() if pace.walking(focus)]
 
 
 def _boxes(subjects: list[Subject], but: Subject | None = None) -> list[Box]:

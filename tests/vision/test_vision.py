@@ -53,6 +53,25 @@ def test_a_photo_of_a_real_face_is_not_a_person(data):
     assert stays(film(lambda t: still, 6, noise=4)) == []
 
 
+@pytest.mark.parametrize("z", [0.7, 1.1])
+def test_someone_who_walks_past_a_portrait_neither_wakes_it_nor_stays_behind_on_it(z):
+    play = Play([Walk(BROAD, ((2, -3.3, z), (8, 3.3, z)))], 12, *SIZE)
+
+    def picture(t):
+        walker = play.picture(t)
+        return np.where(cv2.absdiff(walker, EMPTY).any(axis=2, keepdims=True), walker, PORTRAIT)
+
+    (stay,) = stays(film(picture, 12))
+    assert stay.left == pytest.approx(8, abs=1.5)
+
+
+def test_a_portrait_that_is_knocked_crooked_does_not_stay_for_ever():
+    crooked = PORTRAIT.copy()
+    crooked[60:150, 290:350] = PORTRAIT[60:150, 293:353]
+    (stay,) = stays(Frame(n / 2, lambda n=n: crooked if n > 4 else PORTRAIT) for n in range(2 * 200))
+    assert stay.left is not None
+
+
 def test_someone_who_stops_moving_stays_and_leaves_with_their_last_step():
     play = Play([Walk(MIDDLING, ((1, -3.3, 0), (4, 0, 0), (6, 0, 0), (9, 3.4, 0)))], 12, *SIZE)
     frozen_s = 60
