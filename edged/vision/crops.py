@@ -35,7 +35,8 @@ class Crop:
 
     def to_image(self, points: Floats) -> Floats:
         """Map [..., 2] points from shares of the crop to pixels of the picture."""
-        return (points - 0.5) @ self._axes() + np.array([self.x, self.y])
+        pixels: Floats = (points - 0.5) @ self._axes() + np.array([self.x, self.y])
+        return pixels
 
     def _axes(self) -> Floats:
         cos, sin = self.side * math.cos(self.angle), self.side * math.sin(self.angle)

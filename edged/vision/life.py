@@ -63,7 +63,7 @@ class Life:
     def watch(
         self, t: float, image: Image, head: Crop, others: Sequence[Box], passing: Sequence[Box]
     ) -> None:
-        """Compare the head with how it looked, unless `others`, or someone `passing`, may be the difference."""
+        """Compare the head with how it looked, unless `others` or someone `passing` may differ instead."""
         eager = not self.shown and t - self._born_t < EAGER_S
         if not eager and (
             t - self._checked_t < CHECK_EVERY_S or (self.shown and t - self._stirred_t < PATCH_LASTS_S)

@@ -21,6 +21,7 @@ UPHEAVAL = 0.5  # when this share changes at once, the light or the camera did i
 BACKGROUND_MEMORY_S = 6.0
 LEAST_BLOB_PIXELS = 20
 LEAST_OUTLINE = 5.0  # grey levels across a blob's rim
+RIM = np.ones((5, 5), np.uint8)
 JOIN = np.ones((5, 3), np.uint8)  # joins a figure's head, trunk and legs, but not neighbours
 
 
@@ -51,7 +52,7 @@ class Motion:
         cv2.accumulateWeighted(previous, self._background, rate, resting.view(np.uint8))
         self._t = t
         gain = _gain(self.thumbnail, previous)
-        difference = cv2.absdiff(self.thumbnail, previous * gain)
+        difference = np.abs(self.thumbnail - previous * gain)
         self._threshold = max(LEAST_CHANGE, NOISE_MARGIN * _typical(difference))
         self._moved = difference > self._threshold
         self.upheaval = bool((difference > 2 * LEAST_CHANGE).mean() > UPHEAVAL) or not 0.6 < gain < 1.6
@@ -78,12 +79,12 @@ class Motion:
         count, labels, stats, _ = cv2.connectedComponentsWithStats(shapes)
         moving = np.bincount(labels[self._moved & free], minlength=count)
         # A body brings its own outline. A shadow has none, and the place that someone left has lost one.
-        rim = (cv2.erode(shapes, None, iterations=2) == 0) & (shapes > 0)  # type: ignore[call-overload]
+        rim = (cv2.erode(shapes, RIM) == 0) & (shapes > 0)
         gained = _edges(self.thumbnail)[rim] - _edges(self._background)[rim]
         outline = np.bincount(labels[rim], gained, count) / np.maximum(
             np.bincount(labels[rim], None, count), 1
         )
-        ghosts = (outline < 0)[labels]
+        ghosts = np.take(outline < 0, np.asarray(labels, np.intp))
         self._background[ghosts] = self.thumbnail[ghosts]
         height, width = self.thumbnail.shape
         blobs = []
