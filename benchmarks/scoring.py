@@ -45,6 +45,5 @@ def scoring_ms(tracks: int = 8, people: int = 100, names: Sequence[str] = COLOUR
 if __name__ == "__main__":
     for camera, names in (("colour", COLOUR_CAMERA), ("depth", DEPTH_CAMERA)):
         for tracks, people in ((1, 5), (8, 100), (8, 1000)):
-            print(
-                f"{camera} camera, {tracks} tracks, {people} people: {scoring_ms(tracks, people, names):.3f} ms"
-            )
+            spent_ms = scoring_ms(tracks, people, names)
+            print(f"{camera} camera, {tracks} tracks, {people} people: {spent_ms:.3f} ms")

@@ -46,7 +46,7 @@ def identify(
 
     config = config_of(ctx)
     recordings = [open_recording(Path(path), config.camera.rotate) for path in paths]
-    household = fit_household(Gallery(config.gallery_path).people(), config.identity, _now())
+    household = fit_household(Gallery(config.gallery_path).people(lazy=True), config.identity, _now())
     if not household.ids:
         log.warning("Nobody is enrolled, so nobody will be named. Add people with `edged enroll`.")
     networks, next_track = Networks(config.models_dir), 1
@@ -56,7 +56,7 @@ def identify(
         for step in _replay(pipeline, recording):
             for track in pipeline.tracks if trace else ():
                 if track.seen_t == step.snapshot.t:
-                    _print(trace_of(pipeline.recogniser, household.names, track) | {"source": path})
+                    _print(trace_of(pipeline.recogniser, household.labels, track) | {"source": path})
             for event in step.events:
                 _print(event.message(origin, _now(), explain=explain))
                 next_track = max(next_track, event.sighting.track + 1)

@@ -72,9 +72,9 @@ class Case:
 
     def current(self) -> Sighting:
         """Give the last judgement at the track's present place."""
-        last = self.track.last
-        if last.box is not self.sighting.box:
-            self.sighting = replace(self.sighting, box=last.box, outline=last.outline)
+        track = self.track
+        if track.box is not self.sighting.box:
+            self.sighting = replace(self.sighting, box=track.box, outline=track.last.outline)
         return self.sighting
 
     def claim(self) -> Mapping[str, float]:

@@ -22,11 +22,11 @@ def export_graph(household: Household) -> bytes:
         ]
         baked = people_inputs(beliefs)
         blocks = {each.block.name: len(each.block.between) for each in beliefs}
-        columns: list[str | None] = [*household.names, None]
+        columns: list[str | None] = [*household.labels, None]
     elif scorer.inputs:
         name, baked = next(iter(scorer.inputs.items()))
         blocks = {name: baked["centre" if household.model == "shared" else "person_mean"].shape[-1]}
-        columns = [household.names[index] for index in scorer.members[name]]
+        columns = [household.labels[index] for index in scorer.members[name]]
     else:
         raise EdgedError(f"The model {household.model} has no graph while nobody is enrolled. Enrol someone.")
     for entry in [entry for entry in model.graph.input if entry.name in baked]:

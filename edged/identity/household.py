@@ -1,5 +1,6 @@
 """The enrolled people, fitted and ready to be scored."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -22,6 +23,7 @@ class Household:
 
     ids: tuple[str, ...]
     names: tuple[str, ...]
+    labels: tuple[str, ...]  # the names, made distinct: merged galleries may hold one name twice
     model: str
     cues: Mapping[str, Cue]  # by the tag of the looks that each reads
     scorer: VisitScorer | PublishedScorer
@@ -55,9 +57,11 @@ def fit_household(
     else:
         own = [[visits[each.id] for each in person.visits] for person in people]
         scorer = PublishedScorer(settings.model, own, use_priors=settings.rule != "ml")
+    namesakes = Counter(person.name for person in people)
     return Household(
         tuple(person.id for person in people),
         tuple(person.name for person in people),
+        tuple(each.name if namesakes[each.name] == 1 else f"{each.name} ({each.id})" for each in people),
         settings.model,
         cues,
         scorer,

@@ -22,13 +22,13 @@ def describe(case: Case, scores: Scores, judge: Judge, taken: Collection[str]) -
     column = judge.columns[case.held] if case.held else int(np.argmax(residents or [0]))
     return Sighting(
         track.id,
-        track.last.box,
+        track.box,
         track.last.outline,
         person=case.held if named else None,
         name=household.names[column] if named else None,
         stranger=case.held == STRANGER,
         probability=None if case.held is None else residents[column] if named else stranger,
-        posterior=dict(zip(household.names, residents, strict=True)),
+        posterior=dict(zip(household.labels, residents, strict=True)),
         stranger_probability=stranger,
         evidence=scores.evidence(column) if residents else {},
         why=() if named else tuple(_why(case, scores, judge, taken)),
@@ -56,7 +56,7 @@ def _why(case: Case, scores: Scores, judge: Judge, taken: Collection[str]) -> li
 
 
 def _standing(scores: Scores, judge: Judge, taken: Collection[str]) -> str:
-    names, posterior = judge.household.names, np.exp(scores.log_posterior)
+    names, posterior = judge.household.labels, np.exp(scores.log_posterior)
     best, *others = np.argsort(-posterior[:-1])[:2].tolist()
     if posterior[best] > LIKELY and judge.household.ids[best] in taken:
         return f"looks like {names[best]}, who is already in view"

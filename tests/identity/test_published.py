@@ -18,8 +18,10 @@ from tests.support.walks import drawn_person, drawn_walk, joints, scenes
 
 MODELS = ("shared", "per_person")
 CHANCE = np.random.default_rng(0)
-PROFILES = [CHANCE.normal(CHANCE.normal(0, 0.3, 4), 1, (count, 4)) @ (np.eye(4) + 0.2 * CHANCE.normal(size=(4, 4)))
-            for count in (30, 80, 190)]  # fmt: skip
+PROFILES = [
+    CHANCE.normal(CHANCE.normal(0, 0.3, 4), 1, (count, 4)) @ CHANCE.normal(np.eye(4), 0.2)
+    for count in (30, 80, 190)
+]
 SHARES = np.array([0.1, 80 / 300, 190 / 300])
 FRAMES = CHANCE.normal(size=(25, 4))
 

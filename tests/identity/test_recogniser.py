@@ -190,6 +190,13 @@ def test_the_gallery_is_followed_through_rename_forget_and_enrol(room):
     assert not any(each.stranger or each.name for each in room.sightings.values())
 
 
+def test_namesakes_keep_apart():
+    room = Room("Ann", Person("ann_2", "Ann", person("Other").visits))
+    room.show(seen(1, "Other"), seconds=2)
+    assert (room.sightings[1].person, room.sightings[1].name) == ("ann_2", "Ann")
+    assert list(room.sightings[1].posterior) == ["Ann (ann)", "Ann (ann_2)"]
+
+
 def test_only_undecided_tracks_ask_for_attention(room):
     room.show(seen(1, "Ann"), seen(2), seconds=2)
     assert (room.recogniser.settled, room.recogniser.faces_wanted) == ({1}, {2})

@@ -115,18 +115,32 @@ def test_one_sitting_enrolled_ten_times_counts_once():
     assert often.steadiness == 1
 
 
-def test_a_camera_that_shifts_everyone_does_not_make_strangers_look_like_residents():
-    chance, block = np.random.default_rng(0), Block("walk", "body", np.full(40, 1.5), likeness=0.0)
+def test_a_camera_that_shifts_everyone_costs_no_names_and_gives_none_away():
+    chance, block = np.random.default_rng(0), Block("walk", "body", np.full(40, 2.0), likeness=0.0)
+    people = chance.normal(4, 2**0.5, (305, 40))
 
-    def named(block):
-        def someone():
-            return {"walk": Statistic(chance.normal(1.5, 2.5**0.5, 40), np.ones(40))}
+    def visit(own):
+        return {"walk": Statistic(chance.normal(own), np.ones(40))}
 
-        scorer = VisitScorer({"walk": believe(block, [[(someone(), 0.0)] for _ in range(5)])})
-        scores = scorer.score([someone() for _ in range(1000)], [np.log([0.1] * 5 + [0.5])] * 1000)
+    def named(block, tested):
+        scorer = VisitScorer({"walk": believe(block, [[(visit(own), 0.0)] for own in people[:5]])})
+        scores = scorer.score(list(map(visit, tested)), [np.log([0.1] * 5 + [0.5])] * len(tested))
         return np.mean([each.log_posterior[:-1].max() > np.log(0.99) for each in scores])
 
-    assert named(block) < 0.005 < named(replace(block, likeness=None))
+    residents = np.tile(people[:5], (20, 1))
+    assert named(block, people[5:]) < 0.01
+    assert named(block, residents) > 0.7 > named(replace(block, likeness=None), residents)
+
+
+def test_visits_that_repeat_well_make_a_block_that_adapts_sharper():
+    chance = np.random.default_rng(0)
+
+    def steadiness(spread):
+        people = [[({"walk": Statistic(chance.normal(0, spread, 11), np.ones(11))}, 0.0) for _ in range(3)]]
+        return believe(BLOCKS[0], people).steadiness
+
+    assert steadiness(0.3) < 0.5
+    assert steadiness(1.5) == 1
 
 
 @pytest.mark.parametrize("model", graphs.MODELS)

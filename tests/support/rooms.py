@@ -66,7 +66,14 @@ def seen(track, who=None, *, wearing=None, **fields):
         face=None if values is None else Look(face.NETWORK, values),
         clothes=None if wearing is None else np.array(wearing, np.float32),
     )
-    return {"id": track, "confirmed": True, "last": last, "fresh": True, "visit": Visit} | fields
+    return {
+        "id": track,
+        "confirmed": True,
+        "last": last,
+        "box": last.box,
+        "fresh": True,
+        "visit": Visit,
+    } | fields
 
 
 class Room:

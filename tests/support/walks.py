@@ -127,7 +127,7 @@ def scenes(walk):
 
 
 def split(people, tested):
-    """Fit a prior on everyone but the tested. Gives the tested people's walks and the cues to try them with."""
+    """Fit a prior on everyone but the tested. Gives their walks, and the cues to try them with."""
     prior = fit_prior(GEOMETRY, [walks for person, walks in people.items() if person not in tested], RECIPE)
     return {person: people[person] for person in tested}, {DEPTH_SENSOR: BodyCue(GEOMETRY, prior)}
 
