@@ -1,5 +1,8 @@
 import os
+import random
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +10,7 @@ import pytest
 from edged.errors import EdgedError
 from edged.gallery.store import Gallery
 from edged.records.tracks import Visit
+from tests.support.disks import MEMORY
 from tests.support.galleries import DAY, exported, names, noise_visit, sync
 
 
@@ -115,7 +119,6 @@ def test_a_lazy_visit_is_empty_once_forgotten(gallery):
 
 @pytest.mark.parametrize("how", ["forget", "import"])
 def test_no_byte_of_a_forgotten_person_is_left(gallery, other, how):
-    """Many small visits in between make SQLite move rows from page to page, leaving copies behind."""
     traces = [b"Wilhelmina", b"wilhelmina", b"Quackenbush"]
     for seed in range(60):
         visit = noise_visit(seed, looks=1 + seed % 23)
@@ -135,3 +138,17 @@ def test_no_byte_of_a_forgotten_person_is_left(gallery, other, how):
     left = b"".join(path.read_bytes() for path in gallery.path.parent.iterdir()) + exported(gallery)
     assert [trace for trace in traces if trace in left] == []
     assert len(gallery.people()) == 45
+
+
+def test_no_copy_is_left_where_sqlite_moved_a_row(monkeypatch):
+    """With these ids and lengths, SQLite 3.40 leaves a copy of person 37 that deleting does not zero."""
+    draw = random.Random(1)
+    monkeypatch.setattr("edged.gallery.rows.new_id", lambda: draw.randbytes(16).hex())
+    everyone = [f"Name{n:03}Z" + "x" * (n * 37 % 150) for n in range(80)]
+    with tempfile.TemporaryDirectory(dir=MEMORY) as folder:
+        gallery = Gallery(Path(folder, "gallery.sqlite"))
+        for seed, name in enumerate(everyone):
+            gallery.enroll(name, [noise_visit(seed, looks=1)])
+        for name in everyone[:40]:
+            gallery.forget(name)
+            assert name[:8].encode() not in gallery.path.read_bytes()
