@@ -30,7 +30,7 @@ fail() { say "$@" && exit 1; }
 refuse() { say "$1 See --help." && exit 2; }
 
 read_options() {
-    action=deploy config='' password_file='' models='' gpu_wheel='' mosquitto='' open_console='' edits=()
+    action=deploy config='' password_file='' models='' gpu_wheel='' mosquitto='' open_console='' cameras=()
     while (($#)); do
         case $1 in
         --config=* | --camera=* | --mqtt-password-file=* | --models=* | --gpu-runtime=*)
@@ -42,8 +42,8 @@ read_options() {
             read_value "$1" "$2"
             shift
             ;;
-        --mosquitto) mosquitto=yes edits+=("$1") ;;
-        --open-console) open_console=yes edits+=("$1") ;;
+        --mosquitto) mosquitto=$1 ;;
+        --open-console) open_console=$1 ;;
         --uninstall) [[ $action == purge ]] || action=uninstall ;;
         --purge) action=purge ;;
         -h | --help) usage && exit ;;
@@ -56,7 +56,7 @@ read_options() {
 read_value() {
     if [[ $1 == --camera ]]; then
         [[ $2 == ?*=?* ]] || refuse "--camera takes NAME=SOURCE, as in kitchen=/dev/video2."
-        edits+=("--camera=$2")
+        cameras+=("--camera=$2")
         return
     fi
     [[ -e $2 ]] || refuse "$1: $2 does not exist."
@@ -82,6 +82,11 @@ check_board() {
 }
 
 prepare_system() {
+    if [[ $mosquitto && ! -e /etc/mosquitto/conf.d/edged.conf ]] && command -v mosquitto >/dev/null; then
+        say "Mosquitto was installed before, and is left as it is. If it wants a login, set mqtt.username" \
+            "and pass --mqtt-password-file."
+        mosquitto=''
+    fi
     if ! "$PYTHON" -c 'import ensurepip' 2>/dev/null; then
         apt-get -qq update
         DEBIAN_FRONTEND=noninteractive apt-get -qq install python3-venv >/dev/null
@@ -154,12 +159,14 @@ remove_service() {
     systemctl stop 'edged.service*' 'edged@*.service'
     systemctl reset-failed 'edged.service*' 'edged@*.service'
     rm -f "$PREFIX"/{current,started} "$COMMAND" "$UNITS"/edged{,@}.service "$UNITS/edged@.service.d/camera.conf"
+    find "$UNITS" -maxdepth 1 -name edged@.service.d -empty -delete
     systemctl daemon-reload
 }
 
 # --- Configuration: config.yaml is edged.service, and each camera-NAME.yaml is edged@NAME.service
 
 configure() {
+    umask 077 # a camera's address and the broker's keys are secrets too
     if [[ -d $config ]]; then
         cp -rL "$config" "$work/given" # it may be /etc/edged itself
         rm -f "$ETC"/camera-*.yaml
@@ -175,9 +182,10 @@ configure() {
     elif [[ $mosquitto && ! -s $PASSWORD ]]; then
         "$PYTHON" -c 'import secrets; print(secrets.token_urlsafe(18))' >"$PASSWORD"
     fi
-    "$release/bin/python" "$release/source/deploy/configure.py" "$ETC" "${edits[@]}"
+    "$release/bin/python" "$release/source/deploy/configure.py" "$ETC" "${cameras[@]}" \
+        ${mosquitto:+"$mosquitto"} ${open_console:+"$open_console"}
 
-    # A camera's address and the broker's keys are secrets too.
+    umask 022
     chown -R root:edged "$ETC"
     chmod -R u=rwX,g=rX,o= "$ETC"
     chmod o=rx "$ETC"

@@ -8,24 +8,17 @@ password_file=$1
 settings=/etc/mosquitto/conf.d/edged.conf
 logins=/etc/mosquitto/edged.passwd
 
-if [[ ! -e $settings ]] && command -v mosquitto >/dev/null; then
-    echo "Mosquitto is installed already, so leave out --mosquitto. If it wants a login," >&2
-    echo "set mqtt.username and pass --mqtt-password-file." >&2
-    exit 1
-fi
-
 if ! command -v mosquitto >/dev/null; then
     apt-get -qq update
     DEBIAN_FRONTEND=noninteractive apt-get -qq install mosquitto mosquitto-clients >/dev/null
 fi
 
-# Hashed in a file, since any user can read a command line. Logins that were added by hand stay.
-login=$(mktemp)
-trap 'rm -f "$login"' EXIT
-printf 'edged:%s\n' "$(tr -d '\r\n' <"$password_file")" >"$login"
-mosquitto_passwd -U "$login"
-[[ ! -e $logins ]] || sed '/^edged:/d' "$logins" >>"$login"
-install -m 600 -o mosquitto -g mosquitto "$login" "$logins"
+# Typed in, since any user can read a command line. Logins that were added by hand stay.
+password=$(tr -d '\r\n' <"$password_file")
+[[ -e $logins ]] || install -m 600 /dev/null "$logins"
+chown root: "$logins" # mosquitto_passwd and the broker each want it to be their own
+printf '%s\n' "$password" "$password" | mosquitto_passwd "$logins" edged >/dev/null
+chown mosquitto: "$logins"
 
 if [[ -e $settings ]]; then
     systemctl reload-or-restart mosquitto

@@ -4,7 +4,7 @@
   ansible.builtin.import_playbook: parts/reach.yml
 
 - name: Install or upgrade
-  hosts: edged_reached
+  hosts: boards
   gather_facts: false
   become: true
   vars:
@@ -15,6 +15,10 @@
       models: "{{ edged_models | default('') }}"
       gpu-runtime: "{{ edged_gpu_runtime | default('') }}"
   tasks:
+    - name: Pass over a board that is down
+      ansible.builtin.meta: end_host
+      when: contact is unreachable
+
     - name: Make a folder on the board
       ansible.builtin.tempfile:
         path: /var/tmp

@@ -4,7 +4,7 @@
   ansible.builtin.import_playbook: parts/reach.yml
 
 - name: Forget a person
-  hosts: edged_reached
+  hosts: boards
   gather_facts: false
   become: true
   vars:
@@ -16,12 +16,15 @@
       {{ answers | selectattr('rc', 'equalto', 0) | map(attribute='stdout') | map('from_json')
          | map(attribute='uid') | unique }}
   tasks:
+    - name: Pass over a board that is down
+      ansible.builtin.meta: end_host
+      when: contact is unreachable
+
     - name: Check that a person is named
       ansible.builtin.assert:
         that: typed | trim | length > 0
         fail_msg: Say whom to forget by putting PERSON="their name or id" before the command.
         quiet: true
-      run_once: true
 
     # no_log, or Ansible would write the name into each board's journal.
     - name: Look for the person
@@ -35,7 +38,7 @@
 
     - name: Check that the board could answer
       ansible.builtin.assert:
-        that: shown.rc == 0 or shown.stderr | default('') is match('Nobody called')
+        that: shown.rc == 0 or 'Nobody called' in shown.stderr | default('')
         fail_msg: "{{ shown.stderr | default(shown.msg, true) }}"
         quiet: true
 
@@ -44,7 +47,6 @@
         that: uids | length <= 1
         fail_msg: Different people have this name, so nobody was erased. Run sync.yml, which gives each an id.
         quiet: true
-      run_once: true
 
     - name: Erase the person
       ansible.builtin.command:

@@ -9,6 +9,7 @@
 boards:
   vars:
     ansible_user: pi
+    ansible_python_interpreter: /usr/bin/python3
   hosts:
     hall:
       ansible_host: hall.local

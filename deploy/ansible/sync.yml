@@ -3,10 +3,14 @@
   ansible.builtin.import_playbook: parts/reach.yml
 
 - name: Sync the galleries
-  hosts: edged_reached
+  hosts: boards
   gather_facts: false
   become: true
   tasks:
+    - name: Pass over a board that is down
+      ansible.builtin.meta: end_host
+      when: contact is unreachable
+
     - name: Merge
       ansible.builtin.import_tasks: parts/merge.yml
 

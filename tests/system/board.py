@@ -39,8 +39,8 @@ PASSWORD = "/etc/edged/credentials/mqtt_password"
 class Board:
     """Boots on entry, and leaves nothing behind on exit. The user `pi` may use sudo."""
 
-    def __init__(self, name: str):
-        self.name = name
+    def __init__(self, name: str, release: str):
+        self.name, self.release = name, release
 
     def __enter__(self):
         assert os.geteuid() == 0, "booting a board needs root"
@@ -49,7 +49,7 @@ class Board:
             cgroup = Path(run("findmnt", "-nft", "cgroup2", "-o", "TARGET").strip(), folder.name)
             cgroup.mkdir()
             stack.callback(_remove_cgroup, cgroup)
-            self._personalise(folder / "root.upper")
+            self._personalise(folder / "own")
             self._boot(folder, cgroup, stack)
             self.run("useradd", "--create-home", "--shell", "/bin/bash", "pi")
             self._stack = stack.pop_all()
@@ -75,9 +75,8 @@ class Board:
             (root / "etc/systemd/system" / unit).symlink_to("/dev/null")
 
     def _boot(self, folder: Path, cgroup: Path, stack: ExitStack) -> None:
-        for part in ("root", "root.work"):
-            (folder / part).mkdir()
-        boot = (Path(__file__).with_name("boot.sh"), folder / "root", images.debian_root(), images.wheels())
+        system, wheels = images.debian_root(self.release), images.wheels(self.release)
+        boot = (Path(__file__).with_name("boot.sh"), folder, system, wheels)
         join = ("sh", "-c", 'echo $$ >"$0/cgroup.procs" && exec "$@"', cgroup)
         unshare = subprocess.Popen([*join, "unshare", *NAMESPACES, "--kill-child", *boot])
         stack.callback(unshare.wait)

@@ -1,11 +1,19 @@
 #!/usr/bin/env bash
 # Becomes the systemd of a Debian root. Run it as the first process of new namespaces, as board.py does.
+#
+#   boot.sh FOLDER DEBIAN_ROOT WHEELS
+#
+# FOLDER/own is laid over the root. What the board writes stays in memory, and goes with its namespaces.
 set -euo pipefail
-root=$1
 [[ $$ == 1 ]] || { echo "boot.sh would change this machine's own mounts." >&2 && exit 1; }
 
-mount -t overlay overlay -o "lowerdir=$2,upperdir=$root.upper,workdir=$root.work" "$root"
-cd "$root"
+mkdir "$1/memory"
+mount -t tmpfs tmpfs "$1/memory"
+cd "$1/memory"
+cp -a ../own upper
+mkdir root work
+mount -t overlay overlay -o "lowerdir=$2,upperdir=upper,workdir=work" root
+cd root
 mount --bind -o ro "$3" srv/wheels
 
 # The kernel's settings are this machine's too, so the board may only read them.

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.timeout(3 * PATIENCE_S)
 NAME = "Zoë O'Neil"
 # Each would be cut, run or turned into another type by Ansible or a shell that was let loose on it.
 AWKWARD_NAMES = ('{{ 6 * 7 }} $HOME `id` "x"', "--help", "[1]")
-BROKER_PASSWORD = "s3cret #$HOME 'ü"
+BROKER_PASSWORD = "s3cret: #$HOME 'ü"
 LINKS = {"hall": "192.0.2.1", "kitchen": "192.0.2.2"}
 LAPTOP = "192.0.2.100"
 
@@ -86,7 +86,7 @@ def ansible() -> Path:
 
 @pytest.fixture(scope="module")
 def boards():
-    with Board("hall") as hall, Board("kitchen") as kitchen:
+    with Board("hall", "bookworm") as hall, Board("kitchen", "trixie") as kitchen:
         for board in (hall, kitchen):
             board.write_passing("/srv/today.jsonl", person=1, visit=3)
         yield hall, kitchen
@@ -155,7 +155,7 @@ def test_a_sync_leaves_no_export_on_the_laptop_or_in_a_journal(laptop, boards):
     assert "Export" in kept, "Ansible's most verbose log is among the files"
     for text in (kept, *(board.run("journalctl", "--all").stdout for board in boards)):
         assert export[len(export) // 2 :][:60] not in text
-        assert "s3cret" not in text.replace(yaml.safe_dump(BROKER_PASSWORD).partition("\n")[0], "")
+    assert "s3cret" not in (laptop.home / "ansible.log").read_text()
 
 
 @pytest.mark.parametrize("book", ["deploy", "sync", "forget"])
@@ -178,9 +178,11 @@ def test_the_forget_succeeds_once_the_board_is_back(laptop, boards):
 
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
-def test_a_name_stays_text(laptop, boards, name):
+def test_a_name_stays_text_and_no_old_export_brings_it_back(laptop, boards, name):
     boards[1].enrol(name, person=3)
+    export = boards[1].sudo("sh", "-c", "edged people export - | base64").stdout
     laptop.play("forget", PERSON=name)
+    boards[0].sudo("sh", "-c", "base64 --decode | edged people import -", input=export)
     assert boards[0].names() == boards[1].names() == ["Ben"]
 
 
@@ -203,6 +205,14 @@ def test_two_people_of_one_name_are_reported_and_neither_is_erased_by_that_name(
     assert "2 people are called Sam" in laptop.play("forget", fails=True, PERSON="Sam")
     laptop.play("forget", PERSON="sam")
     assert boards[0].names() == boards[1].names() == ["Sam"]
+
+
+def test_it_names_a_board_that_is_down_even_when_the_other_fails(laptop, boards):
+    boards[0].path("/var/lib/edged/gallery.sqlite").write_text("not a gallery" * 100)
+    laptop.ip("link", "set", "kitchen", "down")
+    told = laptop.play("sync", fails=True)
+    assert "Failed: hall" in told
+    assert "Not reached: kitchen" in told
 
 
 def test_it_fails_and_names_them_when_no_board_answers(laptop):

@@ -14,8 +14,8 @@ CACHE = platformdirs.user_cache_path("edged-tests")
 REPOSITORY = Path(__file__).parents[2]
 SOURCE = ("pyproject.toml", "README.md", "LICENSE", "edged", "deploy", "systemd")
 
-# Raspberry Pi OS Trixie is this release of Debian.
-SUITE, PYTHON = "trixie", "3.13"
+# The releases of Debian that Raspberry Pi OS is made from, and their Pythons.
+RELEASES = {"bookworm": "3.11", "trixie": "3.13"}
 PACKAGES = "ca-certificates dbus iproute2 openssh-server procps python3 sudo systemd systemd-sysv"
 # Downloaded but not installed, so that the installer's own apt-get works on a board with no network.
 FOR_THE_INSTALLER = ("mosquitto", "mosquitto-clients", "python3-venv")
@@ -53,23 +53,23 @@ def copy_source(folder: Path) -> Path:
     return folder
 
 
-def debian_root() -> Path:
+def debian_root(release: str) -> Path:
     """A newly flashed board, for this machine's processor."""
 
     def build(root: Path) -> None:
         include = f"--include={PACKAGES.replace(' ', ',')}"
-        run("unshare", "--mount", "debootstrap", "--variant=minbase", include, SUITE, root)
+        run("unshare", "--mount", "debootstrap", "--variant=minbase", include, release, root)
         run("chroot", root, "apt-get", "update")
         run("chroot", root, "apt-get", "install", "--yes", "--download-only", *FOR_THE_INSTALLER)
 
-    return cached(SUITE, (PACKAGES, FOR_THE_INSTALLER), build)
+    return cached(release, (PACKAGES, FOR_THE_INSTALLER), build)
 
 
-def wheels() -> Path:
+def wheels(release: str) -> Path:
     """All that pip needs on a board of `debian_root`."""
 
     def build(folder: Path) -> None:
-        options = ("--only-binary", ":all:", "--python-version", PYTHON, "--dest", folder)
+        options = ("--only-binary", ":all:", "--python-version", RELEASES[release], "--dest", folder)
         run(sys.executable, "-m", "pip", "download", *options, "hatchling", *dependencies())
 
-    return cached("wheels", (PYTHON, dependencies()), build)
+    return cached(f"{release}-wheels", dependencies(), build)

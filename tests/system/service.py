@@ -5,10 +5,15 @@ Run as root: pytest -x -v tests/system/service.py
 
 import re
 import zipfile
+from pathlib import Path
 
 import pytest
 
+from edged.simulator.cast import MIDDLING
+from edged.simulator.play import Play, Walk
+from tests.support import camera_program
 from tests.support.broker import wait_for
+from tests.support.cli import json_lines
 from tests.support.models import models_dir
 from tests.system import images
 from tests.system.board import PASSWORD, PATIENCE_S, Board
@@ -33,10 +38,10 @@ Pipeline.step = step_or_hang
 """
 
 
-@pytest.fixture(scope="module")
-def board(tmp_path_factory):
+@pytest.fixture(scope="module", params=images.RELEASES)
+def board(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("board")
-    with Board("hall") as board:
+    with Board("hall", request.param) as board:
         board.put(images.copy_source(folder / "edged"), CHECKOUT)
         board.put(models_dir() / "originals", "/srv/models")
         board.write_passing("/srv/today.jsonl", person=1, visit=3)
@@ -55,7 +60,7 @@ def set_version(board, number):
 
 def write_gpu_wheel(board):
     """The CPU build under the GPU build's name, which is all that the installer goes by."""
-    cpu = next(images.wheels().glob("onnxruntime-*.whl"))
+    cpu = next(images.wheels(board.release).glob("onnxruntime-*.whl"))
     inside = f"/srv/{cpu.name.replace('onnxruntime-', 'onnxruntime_gpu-')}"
     with zipfile.ZipFile(cpu) as source, zipfile.ZipFile(board.path(inside), "w") as wheel:
         for name in source.namelist():
@@ -121,6 +126,32 @@ def test_a_second_run_changes_nothing(board):
     ) == before
 
 
+def test_a_camera_that_is_attached_later_runs_inside_the_units_sandbox(board):
+    program = board.put(Path(camera_program.__file__), "/srv/camera_program.py")
+    board.run("mkdir", "--mode=777", "/run/edged/camera")
+    board.path("/run/edged/camera/fault").touch()
+    stand_in = board.path("/usr/local/bin/rpicam-vid")
+    stand_in.write_text(
+        f'#!/bin/sh\nexec /opt/edged/current/bin/python {program} /run/edged/camera rpicam-vid "$@"'
+    )
+    stand_in.chmod(0o755)
+    board.hear("edged/hall/camera", lambda state: state == "online")
+
+
+def test_the_doctor_finds_the_services_models_and_login(board):
+    findings = json_lines(board.sudo("edged", "doctor", "--json", status=None).stdout)
+    levels = {finding["check"]: finding["level"] for finding in findings}
+    assert [levels[check] for check in ("broker", "models", "permissions")] == ["ok"] * 3, findings
+
+
+def test_the_networks_find_a_person_inside_the_units_sandbox(board, tmp_path):
+    walk = Walk.through(MIDDLING, [(-3.3, 0.5), (3.3, 0.5)], speed_m_s=0.6)
+    video = board.put(Play([walk], walk.end_s + 3).write_video(tmp_path / "walk.mp4"), "/srv/walk.mp4")
+    board.path(CONFIG).write_text(PLAYING.replace("/srv/today.jsonl", video))
+    board.run("systemctl", "reload", "edged")
+    assert board.hear("edged/hall/event", lambda event: event["event_type"] == "entered")["box"]
+
+
 def test_sudo_enrols_into_the_services_gallery_and_leaves_it_the_files(board):
     board.enrol(NAME, person=1)
     board.hear("edged/hall/gallery", lambda gallery: gallery["count"] == 1)
@@ -165,7 +196,10 @@ def test_it_comes_back_after_kill_9(board):
 
 def test_it_comes_back_after_its_work_loop_hangs(board):
     board.path("/srv/sitecustomize.py").write_text(HANG)
-    board.run("systemctl", "edit", "--stdin", "edged", input="[Service]\nEnvironment=PYTHONPATH=/srv\n")
+    drop_in = board.path("/etc/systemd/system/edged.service.d/hang.conf")
+    drop_in.parent.mkdir()
+    drop_in.write_text("[Service]\nEnvironment=PYTHONPATH=/srv\n")
+    board.run("systemctl", "daemon-reload")
     board.run("systemctl", "restart", "edged")
     before = board.unit("MainPID")
     board.path("/run/edged/hang").touch()
@@ -227,7 +261,7 @@ def test_an_upgrade_takes_over_the_gpu_runtime_unasked(board):
 
 def test_deleting_a_cameras_file_stops_its_service(board):
     board.path("/etc/edged/camera-yard.yaml").unlink()
-    board.sudo("/opt/edged/current/source/deploy/install.sh")
+    assert "Building" not in board.sudo("/opt/edged/current/source/deploy/install.sh").stderr
     assert (board.unit("ActiveState", "edged@yard"), board.unit("UnitFileState", "edged@yard")) == (
         "inactive",
         "disabled",
@@ -251,4 +285,4 @@ def test_purge_leaves_only_the_broker(board):
         "find", "/etc", "/opt", "/usr/local", "/var/cache", "/var/lib", "-name", "*edged*"
     ).stdout
     assert all(path.startswith("/etc/mosquitto/") for path in left.split()), left
-    board.run("id", "edged", status=2)
+    board.run("id", "edged", status=1)

@@ -1,4 +1,5 @@
 # Brings the galleries to one state through the first board, which takes two imports a board and not n.
+# Equal digests are no reason to skip it, since they leave out who has been forgotten.
 - name: Read each gallery's digest
   ansible.builtin.command: /usr/local/bin/edged people digest
   register: before
@@ -11,7 +12,6 @@
     - {senders: "{{ ansible_play_hosts[:1] }}", receivers: "{{ ansible_play_hosts[1:] }}"}
   loop_control:
     loop_var: leg
-  when: ansible_play_hosts | map('extract', hostvars, ['before', 'stdout']) | unique | length > 1
 
 - name: Read each digest again
   ansible.builtin.command: /usr/local/bin/edged people digest

@@ -1,4 +1,4 @@
-# Opens every playbook. The boards that answer form the group edged_reached.
+# Opens every playbook. A board that is down stays in the run, so that the report comes even if all others fail.
 - name: Check the inventory
   hosts: localhost
   gather_facts: false
@@ -17,9 +17,3 @@
       ansible.builtin.ping:
       register: contact
       ignore_unreachable: true
-
-    - name: Carry on with those that answer
-      ansible.builtin.group_by:
-        key: edged_reached
-      changed_when: false
-      when: contact is reachable

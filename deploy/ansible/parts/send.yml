@@ -11,7 +11,7 @@
       register: exported
       changed_when: false
       no_log: true
-      when: inventory_hostname in leg.senders
+      when: inventory_hostname in leg.senders and leg.receivers | length > 0
 
     - name: Import
       ansible.builtin.shell:
