@@ -1,18 +1,13 @@
 """Requests as JSON objects, from the control socket and from MQTT."""
 
-import base64
-import time
 from collections.abc import Callable
 from typing import Any, TypeVar
-
-import cv2
 
 from edged.control.actions import Control
 from edged.errors import EdgedError
 
 T = TypeVar("T")
 
-PICTURE_WAIT_S = 3.0
 _KINDS = {str: "text", int: "a whole number", bool: "true or false"}
 
 
@@ -38,7 +33,6 @@ def answer(control: Control, request: object) -> Any:  # noqa: ANN401
 
     actions: dict[str, Callable[[], object]] = {
         "status": control.status,
-        "picture": lambda: _picture(control),
         "pause": control.pause,
         "resume": control.resume,
         "reload": control.reload,
@@ -56,14 +50,3 @@ def answer(control: Control, request: object) -> Any:  # noqa: ANN401
     if (action := text("action")) not in actions:
         raise EdgedError(f"Unknown action. The actions are: {', '.join(actions)}.")
     return actions[action]()
-
-
-def _picture(control: Control) -> str | None:
-    """Give the next frame as a JPEG in base64, since doctor cannot open a camera that is in use."""
-    serial, give_up = control.room.view.serial, time.monotonic() + PICTURE_WAIT_S
-    while time.monotonic() < give_up:
-        if (view := control.watch(serial)) is not None:
-            if view.image is not None:
-                return base64.b64encode(cv2.imencode(".jpg", view.image)[1].tobytes()).decode()
-            serial = view.serial
-    return None

@@ -18,6 +18,7 @@ from edged.control import channel, node, requests
 from edged.control.actions import Control
 from edged.control.settings import announce_study_model
 from edged.daemon.page import Page
+from edged.daemon.picture import answer_locally
 from edged.daemon.systemd import notify
 from edged.daemon.watch import SourceFactory, watching
 from edged.errors import EdgedError
@@ -54,14 +55,13 @@ def run(
         control.on_reload = partial(calls.put, "reloaded")
         for number in (signal.SIGTERM, signal.SIGINT):
             running.enter_context(_on_signal(number, partial(calls.put, "stop")))
-        answer = partial(requests.answer, control)
         try:
-            running.enter_context(channel.listening(config.node_dir, answer))
+            running.enter_context(channel.listening(config.node_dir, partial(answer_locally, control)))
         except OSError as error:  # a worn card turns read-only, and people can still be named
             log.warning("No control socket in %s: %s", config.node_dir, error.strerror)
         control.catch_up()
 
-        link = Link(config, answer)
+        link = Link(config, partial(requests.answer, control))
         control.broker_status = link.status
         control.room.address(link)
         link.start()

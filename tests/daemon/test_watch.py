@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 from edged.config import load_config
-from edged.control import requests
 from edged.control.actions import Control
 from edged.daemon import watch
+from edged.daemon.picture import answer_locally
 from edged.errors import EdgedError
 from edged.records.frames import Frame
 from edged.simulator.play import Play
@@ -138,7 +138,7 @@ def test_frames_that_vision_would_skip_are_decoded_only_for_a_viewer(tmp_path):
         assert camera.decoded < camera.frame / 3
         assert control.watch(picture=False).image is None
         assert wait_for(lambda: control.watch().image is not None)
-        jpeg = base64.b64decode(requests.answer(control, {"action": "picture"}))
+        jpeg = base64.b64decode(answer_locally(control, {"action": "picture"}))
         assert cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR).shape == (90, 160, 3)
         control.pause()
         assert control.watch().image is None

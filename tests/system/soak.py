@@ -6,6 +6,7 @@ every `entered` has its `left`, and the state folder is not written to. Needs Mo
 """
 
 import argparse
+import dataclasses
 import itertools
 import json
 import os
@@ -20,9 +21,9 @@ from pathlib import Path
 
 import psutil
 
+from edged.demo import script
 from edged.simulator import skeletons
-from edged.simulator.cast import HOUSEHOLD, MIDDLING
-from edged.simulator.play import Play, Walk
+from edged.simulator.cast import HOUSEHOLD
 from tests.support.broker import Broker, Subscriber, wait_for
 from tests.support.daemon import Daemon, files_under, walks
 
@@ -118,16 +119,8 @@ def week(folder, _):
             wait_for(lambda: left() == people, f"all {people} people to have left", 120)
 
 
-def film(path, figures, start_z):
-    """Each figure in turn crosses the room and comes back."""
-    route, strolls = [(-3.3, start_z), (2.2, 0.8), (-3.3, 0.0)], []
-    for figure in figures:
-        strolls.append(Walk.through(figure, route, strolls[-1].end_s + 3 if strolls else 0))
-    return Play(strolls, strolls[-1].end_s + 3, noise=1.5, **PICTURE).write_video(path)
-
-
 def live(folder, minutes):
-    scene = film(folder / "scene.mp4", (*HOUSEHOLD, MIDDLING), 0.3)
+    scene = dataclasses.replace(script.performance(), **PICTURE).write_video(folder / "scene.mp4")
     unplugged = folder / "unplugged"
     (program := folder / "rpicam-vid").write_text(
         "#!/bin/sh\n"
@@ -141,7 +134,9 @@ def live(folder, minutes):
         keys = {"camera": {"source": "picam", **PICTURE}, "env": {"PATH": f"{folder}:{os.environ['PATH']}"}}
         daemon = Daemon(folder, broker_port=broker.port, console=True, **keys)
         for figure in HOUSEHOLD:
-            daemon.cli("enroll", figure.name, *(film(folder / f"{z}.mp4", [figure], z) for z in (-0.4, 0.6)))
+            plays = enumerate(script.enrolment_plays(figure)[:2])
+            videos = [play.write_video(folder / f"{n}.mp4") for n, play in plays]
+            daemon.cli("enroll", "--force", figure.name, *videos)
 
         def signal_camera(number):
             for child in psutil.Process(daemon.process.pid).children():
