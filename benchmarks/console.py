@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.material import data_folder, seconds_of
-from benchmarks.measuring import Row, family, options, print_heading
+from benchmarks.measuring import Row, cpu_s, family, options, print_heading
 from edged.simulator.play import Play
 from tests.support.broker import Broker, Subscriber
 from tests.support.console import Client
@@ -28,10 +28,6 @@ def people(_: Path) -> Path:
 
 
 PARTS = {"empty": empty, "people": people}
-
-
-def _cpu_s(daemon: Daemon) -> float:
-    return sum(sum(process.cpu_times()[:4]) for process in family(daemon.process.pid))
 
 
 def _memory_mb(daemon: Daemon) -> float:
@@ -58,15 +54,15 @@ def viewer(part: str) -> Iterator[Row]:
         with Daemon(scratch, broker_port=broker.port, console=True, camera=camera) as daemon:
             client = Client(daemon)
             time.sleep(SETTLE_S)
-            start = _cpu_s(daemon)
+            start = cpu_s(daemon.process.pid)
             time.sleep(seconds)
-            alone_s, unwatched = _cpu_s(daemon) - start, heard.messages(daemon.topic("event"))
+            alone_s, unwatched = cpu_s(daemon.process.pid) - start, heard.messages(daemon.topic("event"))
 
             before_mb = _memory_mb(daemon)
             client.call("GET", "status")  # loads the web framework, which is paid for once
-            start = _cpu_s(daemon)
+            start = cpu_s(daemon.process.pid)
             pictures = _watch(client, seconds)
-            added = 100 * (_cpu_s(daemon) - start - alone_s) / seconds
+            added = 100 * (cpu_s(daemon.process.pid) - start - alone_s) / seconds
             memory_mb = _memory_mb(daemon) - before_mb
 
             with client.stalled():
