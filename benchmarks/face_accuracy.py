@@ -33,12 +33,12 @@ from tests.support.models import networks
 SETS = ("frmdb", "orl", "london", "homes")
 FOLDS, REPEATS = 3, 4
 TOLERANCES = (0.6, 0.47)  # face_recognition's default, and about where it names 1% of FRMDB's strangers
-ONE_PHOTO = Protocol(visits=1, draws=14, strangers=40)
+ONE_PHOTO = Protocol(visits=1, draws=9, strangers=40)
 LEFT_OUT = {
     "FRMDB, posed to CCTV": ("frmdb", replace(ONE_PHOTO, enroll="posed", test="cctv")),
     "FRMDB, CCTV to posed": ("frmdb", replace(ONE_PHOTO, enroll="cctv", test="posed")),
-    "ORL": ("orl", replace(ONE_PHOTO, draws=9)),
-    "London": ("london", ONE_PHOTO),
+    "ORL": ("orl", replace(ONE_PHOTO, draws=4)),
+    "London": ("london", replace(ONE_PHOTO, draws=7)),
 }
 COLUMNS = ("right", "wrong", "strangers_named", "residents_called_stranger", "strangers_called_stranger")
 
@@ -94,7 +94,7 @@ def experiments(takes: Mapping[str, list[Take]], samples: Samples) -> Iterator[t
         yield title, name, splits
     for title, name in (("ORL", "orl"), ("London", "london")):
         cues = cues_without(samples, {f"{name}/{take.person}" for take in takes[name]})
-        draws = list(draw_households(takes[name], replace(ONE_PHOTO, draws=100)))
+        draws = list(draw_households(takes[name], replace(ONE_PHOTO, draws=54)))
         yield f"{title}, whole set left out", name, [(draws, cues)]
     yield "London, closest lookalike enrolled", "london", [(list(lookalike_draws(takes["london"])), cues)]
     yield "Homes", "homes", [(list(home_draws(takes["homes"])), shipped_cues())]

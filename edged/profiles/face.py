@@ -34,20 +34,21 @@ SAME_VIEW = 0.25  # embeddings closer than this show nothing new; lower lets sen
 MAX_VIEWS = 12  # more would hardly lower the variance
 FLEETING = 0.2  # a view with a smaller share of the looks is dropped if it shows someone else
 
-# A look's variance is 0.5 in a studio, 2 to 10 from a camera across a room, and 30 for a face 15 pixels wide.
+# A look's variance is 0.5 in a studio, 2 to 10 from a camera across a room, and more at under 20 pixels.
 FAIR_VARIANCE = 3.0  # not worth complaining of
-ENROL_VARIANCE = 15.0  # worse looks say more of the camera than of the person
-MAX_VARIANCE = 30.0
+ENROL_VARIANCE = 12.0  # worse looks say more of the camera than of the person
+MAX_VARIANCE = 15.0  # worse looks mislead as often as they help
 
-# These gave the least loss at a threshold of 0.99, on people and whole sets left out of the prior's fit.
-OTHER_DAY = 0.8  # the variance that no look removes; lower names more in one sitting, and fewer next week
-LOOK_SCALE = 1 / 3  # of the looks' own variance, whose fit counts OTHER_DAY in already
+# Chosen at a threshold of 0.99, on people and whole sets that were left out of the prior's fit.
+OTHER_DAY = 0.75  # the variance that no look removes; lower names more in one sitting, and fewer next week
+LOOK_SCALE = 0.52  # of the looks' own variance, whose fit counts OTHER_DAY in already
 SHARED = 0.35  # the share of a look's variance that the visit's other views do not average out
 TILT = 0.375  # s grows as this power of B: what differs most between people also shifts most between cameras
-WEIGHT = 0.78  # higher names more residents, and more strangers of an origin that the data lacks
-KINSHIP = 0.35  # higher names fewer relatives, and fewer residents who are seen badly
-TAILS = 50.0
-LIKENESS = 0.08
+WEIGHT = 0.69  # higher names more residents, and more strangers of an origin that the data lacks
+KINSHIP = 0.3  # higher names fewer relatives, and fewer residents who are seen badly
+TAILS = 80.0  # heavier tails cost residents on poor cameras, and spared no stranger
+LIKENESS = 0.06  # about what two people of one set share
+LENIENCY = 1.8  # lower calls more strangers so, and more residents
 
 
 def flaws(conditions: Floats) -> Floats:
@@ -78,7 +79,16 @@ class FaceCue:
         self.prior = load_prior("face") if prior is None else prior
         between = self.prior["between"]
         self.blocks = (
-            Block("face", "face", between, kinship=KINSHIP, tails=TAILS, weight=WEIGHT, likeness=LIKENESS),
+            Block(
+                "face",
+                "face",
+                between,
+                kinship=KINSHIP,
+                tails=TAILS,
+                weight=WEIGHT,
+                likeness=LIKENESS,
+                leniency=LENIENCY,
+            ),
         )
         self._shape = (between / np.median(between)) ** TILT
 

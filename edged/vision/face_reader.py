@@ -15,7 +15,7 @@ from edged.vision.face_mesh import MARGIN, Mesh, fit_mesh
 HOPELESS = -6.0  # a first mesh with a lower logit is not worth a second
 MIN_PRESENCE = 1.0  # lower embeds the backs of heads; higher loses blurred profiles and bowed heads
 CLEAR_PRESENCE = 15.0  # a mesh this sure gains nothing from another try
-MIN_SIZE = 14.0  # a face whose `size` is smaller costs an embedding and tells nothing
+MIN_SIZE = 16.0  # a face whose `size` is smaller costs an embedding and tells nothing
 MAX_SIDE_PX = 220.0  # larger faces in photos are shrunk first, since cutting a crop does not average pixels
 RETRY_SCALES = (0.8, 1.25)  # other sizes of box to try on a photo's doubtful face
 

@@ -65,7 +65,7 @@ def test_poor_looks_at_different_people_do_not_resemble_each_other():
 
 
 def test_enrolment_is_stricter_than_recognition():
-    look = face_looks(1, size=16.0, sharpness=0.04, presence=3.0)
+    look = face_looks(1, size=21.0, sharpness=0.05, presence=6.0)
     assert summary_of(look).statistics()
     assert not summary_of(look, enrolling=True).statistics()
 

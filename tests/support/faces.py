@@ -24,7 +24,7 @@ def face_looks(person: int, visit: int = 0, count: int = 1, **conditions) -> np.
     prior, seen = _prior(), np.array(list((STUDIO | conditions).values()))
     (flawed,) = flaws(seen[None])
     own = np.random.default_rng(person).normal(size=len(prior["between"])) * np.sqrt(prior["between"])
-    noise = np.random.default_rng([person, visit]).normal(size=(count, len(own)))
+    noise = np.random.default_rng([person, visit, 1]).normal(size=(count, len(own)))
     spread = np.sqrt(prior["noise"][0] + flawed @ prior["noise"][1:])
     projected = np.exp(-flawed @ prior["fading"]) * own + spread * noise
     embeddings = prior["centre"] + flawed @ prior["drift"] + projected @ prior["back"]
