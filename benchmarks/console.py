@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.material import data_folder, seconds_of
+from benchmarks.material import seconds_of
 from benchmarks.measuring import Row, cpu_s, family, options, print_heading
-from edged.simulator.play import Play
+from edged.simulator.cast import HOUSEHOLD
+from edged.simulator.play import Play, Walk
 from tests.support.broker import Broker, Subscriber
 from tests.support.console import Client
 from tests.support.daemon import Daemon
@@ -22,9 +23,10 @@ def empty(folder: Path) -> Path:
     return Play([], 20, 1280, 720, noise=2.0).write_video(folder / "empty.mp4")
 
 
-def people(_: Path) -> Path:
-    """Give a clip in which real people come and go."""
-    return data_folder() / "clips/woman-and-man.mp4"
+def people(folder: Path) -> Path:
+    """Give a 720p room that drawn figures cross one after another, so that there are events to time."""
+    walks = [Walk.through(figure, [(-3.3, 0), (3.3, 0)], 10 * n) for n, figure in enumerate(HOUSEHOLD)]
+    return Play(walks, 10 * len(walks), 1280, 720, noise=2.0).write_video(folder / "people.mp4")
 
 
 PARTS = {"empty": empty, "people": people}
