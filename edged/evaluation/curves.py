@@ -44,7 +44,7 @@ class Mistake:
 def _weights(trials: Sequence[Trial], stranger_prior: float) -> Floats:
     """Weigh trials so that strangers call as often as the configuration expects, not as they were drawn."""
     resident = np.array([trial.resident for trial in trials])
-    share = resident.mean()
+    share = float(resident.mean())
     if share == 1:
         return np.ones(len(trials))
     return np.where(resident, (1 - stranger_prior) / share, stranger_prior / (1 - share))

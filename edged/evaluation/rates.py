@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.evaluation.trials import Trial
-from edged.records.arrays import Floats
 
 RESAMPLES = 2000
 TAILS = (2.5, 97.5)
@@ -106,7 +106,7 @@ def delay(trials: Sequence[Trial], seed: int = 0) -> Delay | None:
     return Delay(len(seconds), float(np.median(seconds)), (low, high), float(np.percentile(seconds, 90)))
 
 
-def _resample(trials: Sequence[Trial], seed: int) -> tuple[np.ndarray, Floats]:
+def _resample(trials: Sequence[Trial], seed: int) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
     """Give each trial's person as an index, and how often each resample draws each person."""
     names, people = np.unique([trial.person for trial in trials], return_inverse=True)
     return people, np.random.default_rng(seed).multinomial(

@@ -115,10 +115,8 @@ class FaceCue:
         lengths = np.linalg.norm(scaled, axis=1) * np.linalg.norm(others, axis=1)
         usual = np.median(between)
         expected = usual / np.sqrt((usual + variances) * (usual + 1 / (precisions.sum() - precisions)))
-        strays: NDArray[np.bool_] = (expected > 0.5) & (
-            (scaled * others).sum(axis=1) < expected * lengths / 2
-        )
-        return strays
+        cosines = (scaled * others).sum(axis=1) / np.maximum(lengths, 1e-12)
+        return np.asarray((expected > 0.5) & (cosines < expected / 2))
 
     def estimate(self, embeddings: Floats, flawed: Floats) -> tuple[Floats, Floats]:
         """Give each look's unbiased estimate of the person, [n, d], and its variance, [n]."""
@@ -153,9 +151,7 @@ class FaceSummary:
     def __init__(self, cue: FaceCue, limit: float) -> None:
         self._cue, self._limit = cue, limit
         self._views: list[_View] = []
-        self._best: tuple[float, Floats] | None = (
-            None  # the least variance of any look, and that look's flaws
-        )
+        self._best: tuple[float, Floats] | None = None  # the best look's variance and flaws
 
     @property
     def views(self) -> int:
