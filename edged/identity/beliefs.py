@@ -52,7 +52,7 @@ def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) 
         copies = (apart[index] < SAME_SITTING * steadiness).sum(axis=1) if index in apart else [1] * len(own)
         for (visit, years), count in zip(own, copies, strict=True):
             drift = min(max(years, 0.0), OLDEST_YEARS) * block.drift_per_year * block.between
-            weight = 1 / (count * (visit.variance * steadiness + drift))
+            weight = 1 / (count * (visit.variance * block.enrolled * steadiness + drift))
             precision[index] += weight
             pulled[index] += weight * visit.mean
     centre = _centre(block, (pulled / precision)[has])

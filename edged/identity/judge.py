@@ -49,15 +49,13 @@ class Judge:
         log_priors = [_log(self._inherit(prior, case.carried)) for case in cases]
         return self._scorer.score([case.evidence.statistics() for case in cases], log_priors)
 
-    def is_stranger(self, statistics: Statistics) -> bool:
+    def upholds(self, held: str, scores: Scores) -> bool:
+        """Tell whether an accepted name, or `stranger`, may stand."""
+        return bool(self.household.ids) and self.rule.holds(self.columns[held], np.exp(scores.log_posterior))
+
+    def is_stranger(self, case: Case, scores: Scores) -> bool:
         """Tell whether face and body rule out every resident, even one who is seen badly."""
-        scores, stranger = self._leniently(statistics), self.columns[STRANGER]
-        posterior = np.exp(scores.log_posterior)
-        return bool(
-            scores.cues
-            and posterior[stranger] > self.rule.bar(stranger, posterior)
-            and scores.log_ratio.max() < EXCLUDED
-        )
+        return self._excludes(scores) and self._excludes(self._leniently(case.evidence.statistics()))
 
     def named_by_self(self, statistics: Statistics) -> str | None:
         """Give the person whom face and body name with no help from clothes or from who was here before."""
@@ -76,6 +74,11 @@ class Judge:
         if person is None or case.scores is None:
             return False
         return math.exp(case.scores.log_posterior[self.columns[person]]) < OVERLOOKED
+
+    def _excludes(self, scores: Scores) -> bool:
+        posterior = np.exp(scores.log_posterior)
+        passes = posterior[-1] > self.rule.bar(self.columns[STRANGER], posterior)
+        return bool(scores.cues and passes and scores.log_ratio.max() < EXCLUDED)
 
     def _leniently(self, statistics: Statistics) -> Scores:
         scorer = self.household.scorer

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,11 +19,12 @@ from edged.records.events import Event, EventType, LeaveReason, Sighting, Snapsh
 from edged.records.observations import Observation
 from edged.records.tracks import Track
 
-SCORE_EVERY_S = (
-    0.25  # a name comes up to this much later, for a fraction of the work; a face is scored at once
-)
+SCORE_EVERY_S = 0.19  # a name comes up to this much later, for far less work; a face is scored at once
 REVIEW_EVERY_S = 1.0  # the same, once a track is decided
 CHECK_EVERY_S = 2.0  # whether the track still follows the same person; shorter has too little to go on
+SUSPICION_S = 30.0  # an odd spell that nothing bears out is forgotten after this
+MOST_WAITING = 600  # looks held at once, should a source's clock stand still
+DRESSED_ALIKE = 0.3  # a crossing leaves this much doubt only where clothes cannot tell the two apart
 NEW_STRETCH_DOUBT = 0.02  # less doubt is saved up, since starting afresh throws evidence away
 TAKE_OVER = math.log(100)  # the lead in log-likelihood ratio with which a track takes a name from another
 PATIENCE_S = 20.0  # a track that is undecided for this long is no longer worth every frame
@@ -113,9 +115,8 @@ class Recogniser:
         case.doubt += (1 - case.doubt) * track.doubt
         if case.doubt > NEW_STRETCH_DOUBT and not self._published:
             self._weaken(case, claims)
-        looks = (
-            self.looks(track.last, self._t) if track.fresh and (self._published or not track.crowded) else []
-        )
+        clear = track.fresh and (self._published or not track.crowded)
+        looks = self.looks(track.last, self._t) if clear else []
         each_alone = not self._settings.sequential
         if looks and each_alone:
             case.evidence = Evidence(self.cues)
@@ -123,9 +124,11 @@ class Recogniser:
         face = bool(looks) and track.last.face is not None
         case.face_seen |= face
         if looks and not (photo or each_alone or self._published):
-            self._check(case, looks)
-        if not track.confirmed:
+            case.recent += looks
+            self._check(case)
+        if not track.confirmed or len(case.evidence.waiting) > MOST_WAITING:
             case.evidence.statistics()
+        if not track.confirmed:
             return None
         urgent = face or (bool(looks) and (photo or each_alone or self._published))
         every_s = SCORE_EVERY_S if case.held is None or case.unproven else REVIEW_EVERY_S
@@ -134,36 +137,41 @@ class Recogniser:
     def _weaken(self, case: Case, claims: Mapping[int, Mapping[str, float]]) -> None:
         """Start a new stretch, whose prior mixes the track's own name with those of its rivals."""
         rivals = case.track.rivals
+        shares = [(case.track.id, 1 - case.doubt), *((each, case.doubt / len(rivals)) for each in rivals)]
         carried: dict[str, float] = defaultdict(float)
-        for track, share in [
-            (case.track.id, 1 - case.doubt),
-            *((each, case.doubt / len(rivals)) for each in rivals),
-        ]:
+        for track, share in shares:
             for person, probability in claims.get(track, {}).items():
                 carried[person] += share * probability
         self._remember(case)
+        if rivals and case.track.doubt > DRESSED_ALIKE:
+            for person in carried:
+                self._recall.forget_clothes(person)
         case.restart(Evidence(self.cues), self._t, carried)
 
-    def _check(self, case: Case, looks: list[Taken]) -> None:
+    def _check(self, case: Case) -> None:
         """Notice a track that has passed to another person. One odd spell is let go, and two are not."""
-        recent = case.recent
-        if recent and self._t - recent[0][0] >= CHECK_EVERY_S:
-            case.recent = []
-            odd = self._judge.contradicts(case, Evidence(self.cues, recent).statistics())
-            if odd and case.odd:
-                self._revoke(case)
-                since = [*case.odd, *recent, *looks]
-                case.restart(Evidence(self.cues, since), since[0][0], {})
-            elif odd is not None:
-                case.odd = recent if odd else []
-            if case.held and not odd:
-                self._learn_clothes(case)
-        case.recent += looks
+        if self._t - case.recent[0][0] < CHECK_EVERY_S and len(case.recent) < MOST_WAITING:
+            return
+        if case.odd and self._t - case.odd[0][0] > SUSPICION_S:
+            case.odd = []
+        odd = self._judge.contradicts(case, Evidence(self.cues, case.recent).statistics())
+        if odd and case.odd:
+            self._pass_on(case)
+        elif odd is not None:
+            case.odd = case.recent if odd else []
+        case.recent = []
+        if case.held and not odd:
+            self._learn_clothes(case)
+
+    def _pass_on(self, case: Case) -> None:
+        """Drop what was seen before the odd spell, and the name that came of it."""
+        self._revoke(case)
+        since = case.odd + case.recent
+        case.restart(Evidence(self.cues, since), since[0][0], {})
 
     def _decide(self, cases: Sequence[Case]) -> None:
         if not cases:
             return
-        rule, columns = self._judge.rule, self._judge.columns
         judged = list(zip(cases, self._judge.score(cases, self._t), strict=True))
         for case, scores in judged:
             case.scores, case.scored_t = scores, self._t
@@ -171,30 +179,29 @@ class Recogniser:
                 case.entered = True
                 self._describe(case)
                 self._emit("entered", case)
-            if case.held is not None and not (
-                self._judge.household.ids and rule.holds(columns[case.held], np.exp(scores.log_posterior))
-            ):
+            if case.held is None or self._judge.upholds(case.held, scores):
+                continue
+            if case.odd:
+                self._pass_on(case)
+            else:
                 self._revoke(case, mistaken=case.began_t < self._t)
         # The strongest claim goes first, should two tracks want one name.
         for case, scores in sorted(judged, key=lambda pair: -pair[1].log_ratio.max(initial=-np.inf)):
-            if case.held is None and scores.cues and not case.odd:
+            if case.held is None and scores.cues and not case.odd and case.scored_t == self._t:
                 self._consider(case, scores)
             else:
                 self._describe(case)
 
     def _consider(self, case: Case, scores: Scores) -> None:
-        judge, posterior = self._judge, np.exp(scores.log_posterior)
-        best = judge.rule.choose(posterior)
+        judge = self._judge
+        best = judge.rule.choose(np.exp(scores.log_posterior))
         if best is not None and self._free(best, scores):
             case.held = judge.household.ids[best]
             self._describe(case)
             self._emit("identified", case, away_for=self._recall.away_for(case.held, case.began_t))
             self._learn_clothes(case)
             return
-        stranger = judge.columns[STRANGER]
-        if posterior[stranger] > judge.rule.bar(stranger, posterior) and judge.is_stranger(
-            case.evidence.statistics()
-        ):
+        if judge.is_stranger(case, scores):
             case.held = STRANGER
         self._describe(case)
         if case.held == STRANGER:
@@ -250,7 +257,10 @@ class Recogniser:
     def _emit(
         self, kind: EventType, case: Case, away_for: float | None = None, reason: LeaveReason | None = None
     ) -> None:
-        self._events.append(Event(kind, self._t, case.sighting, away_for, reason))
+        sighting = case.current()
+        if sighting.stranger and kind != "stranger":
+            sighting = replace(sighting, probability=None)
+        self._events.append(Event(kind, self._t, sighting, away_for, reason))
 
     def _step(self) -> Step:
         events, self._events = tuple(self._events), []

@@ -30,6 +30,7 @@ class Block:
     tails: float = 15.0  # degrees of freedom
     weight: float = 1.0  # multiplies the log-likelihood ratio
     fluke: float = 1e-6  # the chance that the block says nothing; no ratio falls below this
+    enrolled: float = 1.0  # multiplies an enrolled visit's s, where s allows for a later day already
     drift_per_year: float = 0.02  # an enrolled visit's variance grows by this share of B
     leniency: float = 2.0  # multiplies s before anyone is called a stranger
     usual: float = math.inf  # a mean square of x beyond which bad tracking is likelier than a rare person

@@ -82,39 +82,48 @@ def measure(joints: Floats) -> Measures:
     )
 
 
-def _view(name: str, posture: Posture, without: tuple[str, ...], replaces: str, lack: str | None) -> View:
+_EXTRAS = ("hand", "foot", "spine")  # the joints that many cameras' software does not give
+_ARMS = ("elbow", "wrist", "hand")
+_LEGS = ("knee", "ankle", "foot")
+_NO_LEGS = "is seated, or the legs are hidden"
+# Each view's name, posture, the joints that it does without, and its lack. Each replaces all that follow it.
+_VIEWS = (
+    ("walk", Posture.WALKING, (), None),
+    ("plain_walk", Posture.WALKING, _EXTRAS, None),
+    ("armless_walk", Posture.WALKING, _EXTRAS + _ARMS, "an arm is hidden"),
+    ("limbs_walk", Posture.WALKING, (*_EXTRAS, "head", "neck", "pelvis"), None),
+    ("stand", Posture.UPRIGHT, _EXTRAS, "has not walked in view yet"),
+    ("trunk", Posture.ANY, _EXTRAS + _LEGS, _NO_LEGS),
+    ("shoulders", Posture.ANY, (*_EXTRAS, *_LEGS, "hip", "pelvis"), _NO_LEGS),
+)
+
+
+def _view(rank: int) -> View:
+    name, posture, without, lack = _VIEWS[rank]
     columns = [
         column
         for column, (joints, least) in enumerate(_NEEDS)
         if least <= posture and not any(joint.endswith(without) for joint in joints)
     ]
-    return View(
-        f"depth.{name}",
-        posture,
-        np.array(columns),
-        tuple(f"depth.{other}" for other in replaces.split()),
-        lack,
-    )
+    poorer = tuple(f"depth.{other}" for other, *_ in _VIEWS[rank + 1 :])
+    return View(f"depth.{name}", posture, np.array(columns), poorer, lack)
 
-
-_EXTRAS = ("hand", "foot", "spine")  # the joints that some cameras' software does not give
-_ARMS = ("elbow", "wrist", "hand")
-_LEGS = ("knee", "ankle", "foot")
-_STILL = "has not walked in view yet"
-_NO_LEGS = "is seated, or the legs are hidden"
 
 GEOMETRY = Geometry(
     measure,
-    views=(
-        _view("walk", Posture.WALKING, (), "plain_walk armless_walk stand trunk shoulders", None),
-        _view("plain_walk", Posture.WALKING, _EXTRAS, "armless_walk stand trunk shoulders", None),
-        _view("armless_walk", Posture.WALKING, _EXTRAS + _ARMS, "stand trunk shoulders", "an arm is hidden"),
-        _view("stand", Posture.UPRIGHT, _EXTRAS, "trunk shoulders", _STILL),
-        _view("trunk", Posture.ANY, _EXTRAS + _LEGS, "shoulders", _NO_LEGS),
-        _view("shoulders", Posture.ANY, (*_EXTRAS, *_LEGS, "hip", "pelvis"), "", _NO_LEGS),
-    ),
+    views=tuple(map(_view, range(len(_VIEWS)))),
+    # A higher kinship names fewer strangers, and residents later.
     block=Block(
-        "depth", "body", np.empty(0), kinship=0.62, leniency=2.5, usual=0.9, likeness=0.0, drift_per_year=0.05
+        "depth",
+        "body",
+        np.empty(0),
+        kinship=0.7,
+        tails=30.0,
+        enrolled=0.7,
+        leniency=3.0,
+        usual=0.9,
+        likeness=0.0,
+        drift_per_year=0.05,
     ),
     unseen="too few joints are in view",
 )

@@ -33,6 +33,8 @@ def test_a_resident_enters_is_named_and_leaves_with_the_name(room):
 def test_a_visitor_gets_no_name_and_then_stranger(room):
     assert room.show(seen(1, "Visitor"), seconds=5) == [("entered", 1, None), ("stranger", 1, None)]
     assert room.events[-1].sighting.probability > 0.99
+    room.close()
+    assert room.events[-1].sighting.probability is None
 
 
 def test_an_empty_gallery_has_no_strangers():
@@ -221,6 +223,19 @@ def test_distinctive_clothes_name_someone_again_from_behind(room):
 def test_clothes_neither_name_nor_accuse(room, taught, worn, away_s):
     _teach(room, taught, away_s)
     assert room.show(seen(2, wearing=worn), seconds=20) == [("entered", 2, None)]
+
+
+def test_clothes_give_no_name_back_after_a_crossing_with_someone_in_the_same(room):
+    room.show(seen(1, "Ann", wearing=RED), seen(2, wearing=RED), seconds=3)
+    room.show(seen(1, wearing=RED, doubt=0.5, rivals={2}), seen(2, wearing=RED, doubt=0.5, rivals={1}))
+    room.show(seen(1, wearing=RED), seen(2, wearing=RED), seconds=5)
+    assert room.names() == {1: None, 2: None}
+
+
+def test_clothes_give_a_name_back_to_a_track_that_was_lost_and_found(room):
+    room.show(seen(1, "Ann", wearing=RED), seconds=3)
+    assert room.show(seen(1, doubt=0.5)) == [("revoked", 1, "Ann")]
+    assert room.show(seen(1, wearing=RED), seconds=1) == [("identified", 1, "Ann")]
 
 
 def test_a_face_overrules_borrowed_clothes(room):

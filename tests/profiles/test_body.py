@@ -80,6 +80,7 @@ def test_a_repeated_frame_is_one_look():
         (walks.flickering, "depth.walk"),
         (walks.without("hand", "foot"), "depth.plain_walk"),
         (walks.without("left_elbow", "left_wrist", "left_hand"), "depth.armless_walk"),
+        (walks.without("head", "neck", "spine", "pelvis"), "depth.limbs_walk"),
         (walks.seated, "depth.trunk"),
         (walks.without("knee", "ankle", "foot"), "depth.trunk"),
         (walks.without("pelvis", "hip", "knee", "ankle", "foot"), "depth.shoulders"),
