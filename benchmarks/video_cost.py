@@ -20,7 +20,7 @@ from tests.support.cli import json_lines
 from tests.support.models import networks
 
 # How much of each set a peer is timed on. All of it would take them more than an hour.
-PEER_SAMPLE_S = {"mediapipe": 50.0, "face_recognition": 12.0}
+PEER_SAMPLE_S = {"mediapipe": 45.0, "face_recognition": 25.0}
 SHARE_OF_PEER = {"mediapipe": 0.25, "face_recognition": 0.1}
 ONLY_REPORTED = "pets"  # a crowd, of which MediaPipe follows one person
 UNNAMED_SAMPLE_S = 300.0

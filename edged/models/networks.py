@@ -81,8 +81,8 @@ class Networks:
 
         Without `faces` the embedder is neither fetched nor opened.
         """
-        specs = catalogue.ALL if faces else catalogue.MEDIAPIPE
-        for spec in specs:
+        # Opening briefly takes twice a network's memory, so the largest goes first, while there is room.
+        for spec in ([catalogue.FACE_EMBEDDER] if faces else []) + list(catalogue.MEDIAPIPE):
             self._network(spec)(np.zeros((spec.size, spec.size, 3), np.uint8))
 
     def _network(self, spec: Spec) -> Network:

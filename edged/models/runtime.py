@@ -23,6 +23,8 @@ CPU = "CPUExecutionProvider"
 # More lets TensorRT try faster kernels, but a Jetson's GPU shares its memory with everything else.
 TENSORRT_WORKSPACE_BYTES = 256 << 20
 ERRORS_ONLY = 3
+# These would widen once and for all the weights that a network keeps in 16 bits.
+_WIDENERS = ["ConstantFolding", "FuseFp16InitializerToFp32NodeTransformer"]
 
 
 def choose_providers(available: list[str], engine_cache: Path | None) -> list[Provider]:
@@ -42,7 +44,7 @@ def choose_providers(available: list[str], engine_cache: Path | None) -> list[Pr
 def open_session(
     model: bytes | Path, *, accelerate: bool = False, engine_cache: Path | None = None, threads: int = 1
 ) -> Session:
-    """Open a graph on the CPU or, with `accelerate`, on the best provider at hand. Idle threads sleep."""
+    """Open a graph on the CPU, or with `accelerate` a network on the best provider. Idle threads sleep."""
     _share_one_arena()
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.use_env_allocators", "1")
@@ -58,7 +60,10 @@ def open_session(
         engine_cache /= f"{onnxruntime.__version__}-{os.uname().release}"
         make_folder(engine_cache)
     session = onnxruntime.InferenceSession(
-        model, options, providers=choose_providers(available, engine_cache)
+        model,
+        options,
+        providers=choose_providers(available, engine_cache),
+        disabled_optimizers=_WIDENERS if accelerate else [],
     )
     _return_freed_memory()
     return session

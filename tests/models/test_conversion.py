@@ -25,7 +25,7 @@ def crops(size):
 
 
 def ours(spec):
-    return Network(spec, runtime.open_session(shelf.find_converted(models_dir(), spec)))
+    return Network(spec, runtime.open_session(shelf.find_converted(models_dir(), spec), accelerate=True))
 
 
 @each_mediapipe_network
@@ -50,7 +50,7 @@ def test_the_face_embedding_agrees_with_dlib():
     network = ours(spec)
     oracle = dlib.face_recognition_model_v1(str(shelf.original_path(models_dir(), spec)))
     for crop in crops(spec.size):
-        np.testing.assert_allclose(network(crop)[0], oracle.compute_face_descriptor(crop), atol=2e-6)
+        np.testing.assert_allclose(network(crop)[0], oracle.compute_face_descriptor(crop), atol=1e-4)
 
 
 @pytest.mark.parametrize("spec", catalogue.ALL, ids=lambda spec: spec.name)

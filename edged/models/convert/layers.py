@@ -81,6 +81,14 @@ def convolve(x: Layer, weights: Floats, bias: Floats, stride: int = 1, pads: Pad
     return Layer("Conv", shape, (x, weights.astype(np.float32), bias.astype(np.float32)), attributes)
 
 
+def in_half_the_memory(convolution: Layer) -> Layer:
+    """Keep a convolution's weights in 16 bits, and widen them for each run."""
+    x, weights, bias = convolution.inputs
+    halves = np.asarray(weights, np.float16)
+    widened = Layer("Cast", halves.shape, (halves,), {"to": TensorProto.FLOAT})
+    return replace(convolution, inputs=(x, widened, bias))
+
+
 def pool(op: str, x: Layer, kernel: int, stride: int, pads: Pads = NO_PADS) -> Layer:
     """Apply `MaxPool` or `AveragePool`."""
     attributes = {"kernel_shape": (kernel, kernel), "strides": (stride, stride), "pads": pads}

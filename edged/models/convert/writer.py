@@ -27,7 +27,9 @@ def in_order(outputs: Sequence[Layer]) -> list[Layer]:
 
 def write_onnx(spec: Spec, outputs: Sequence[Layer]) -> bytes:
     """Serialise a network whose one input is called `crop`."""
-    first, *layers = in_order(outputs)
+    ordered = in_order(outputs)
+    first = next(layer for layer in ordered if layer.op == "Input")
+    layers = [layer for layer in ordered if layer is not first]
     names = {first: "crop"} | {layer: f"{layer.op}{number}" for number, layer in enumerate(layers)}
     nodes: list[NodeProto] = []
     constants: list[TensorProto] = []
