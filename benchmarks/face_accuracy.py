@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ import numpy as np
 
 from benchmarks.material import data_folder
 from edged.config import IdentityConfig
+from edged.enrolment import read_visit
 from edged.evaluation.corpus import Take, list_visits, perceive
 from edged.evaluation.draws import Draw, Protocol, draw_households
 from edged.evaluation.rates import MEASURES, rate
@@ -26,6 +28,7 @@ from edged.profiles import face
 from edged.profiles.catalogue import shipped_cues
 from edged.profiles.cue import Cue
 from edged.records.arrays import Floats
+from edged.sources.recordings import open_recording
 from fitting.face_prior import fit_prior
 from fitting.face_samples import Samples, collect
 from tests.support.models import networks
@@ -52,6 +55,17 @@ def kept(file: Path, make: Callable[[], Kept]) -> Kept:
     if not file.exists():
         file.write_bytes(pickle.dumps(make()))
     return pickle.loads(file.read_bytes())  # noqa: S301
+
+
+def takes_in(folder: Path) -> list[Take]:
+    """Perceive a set. A video is read again as `enroll` reads it, which is more closely."""
+    cues, takes = IdentityConfig().cues, []
+    for path in list_visits(folder):
+        take = perceive(path, networks(), cues)
+        if take.visit is not None and not take.photos:
+            take = replace(take, visit=read_visit(open_recording(path), networks(), cues, force=True))
+        takes.append(take)
+    return takes
 
 
 def cues_without(samples: Samples, people: Iterable[str]) -> Cues:
@@ -158,13 +172,7 @@ def measure(cache: Path, peers: Path | None) -> None:
     """Print the table."""
     data, default = data_folder(), IdentityConfig()
     samples = kept(cache / "samples", lambda: collect(data, networks()))
-    takes = {
-        name: kept(
-            cache / name,
-            lambda name=name: [perceive(each, networks(), default.cues) for each in list_visits(data / name)],
-        )
-        for name in SETS
-    }
+    takes = {name: kept(cache / name, partial(takes_in, data / name)) for name in SETS}
     encodings = kept(cache / "peer", lambda: peer_encodings(peers, data)) if peers else {}
     for title, name, splits in experiments(takes, samples):
         draws = [draw for own, _ in splits for draw in own]

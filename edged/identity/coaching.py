@@ -9,12 +9,13 @@ import numpy as np
 
 from edged.identity.beliefs import Statistics, believe
 from edged.identity.household import Household, summarise
-from edged.identity.scoring import Scores, VisitScorer
+from edged.identity.scoring import VisitScorer
 from edged.profiles import face
 from edged.profiles.body import BodyCue
 from edged.profiles.catalogue import shipped_cues
 from edged.profiles.cue import Block
 from edged.records.arrays import Floats
+from edged.records.observations import POSE_NETWORK
 from edged.records.tracks import Series, Visit
 
 # The level that needs no advice. One clear visit gives a face this; a body takes two walks.
@@ -98,34 +99,41 @@ def sitting(visit: Visit) -> dict[str, CueStrength]:
 
 def review(visit: Visit, person_id: str | None, household: Household) -> Review:
     """Compare a visit that is about to be given to `person_id` (None: someone new) with everyone else."""
-    if not isinstance(household.scorer, VisitScorer):
+    scorer = household.scorer
+    if not isinstance(scorer, VisitScorer):
         return Review()  # the published rules find everyone plainly to be somebody
-    statistics = summarise(visit, household.cues, enrolling=True)
-    ratios = dict(
-        zip(household.ids, _score(household.scorer, statistics, len(household.ids)).log_ratio, strict=True)
-    )
     names = dict(zip(household.ids, household.names, strict=True))
-    own = max(ratios.pop(person_id or "", 0.0), 0.0)
-    alike = sorted(
-        (each for each, ratio in ratios.items() if ratio > RESEMBLES), key=lambda each: -ratios[each]
-    )
+
+    def ratios_of(shown: Visit) -> dict[str, float]:
+        statistics = summarise(shown, household.cues, enrolling=True)
+        return dict(zip(household.ids, _ratios(scorer, statistics, len(names)).tolist(), strict=True))
+
+    ratios, firm = ratios_of(visit), ratios_of(_firm(visit))
+    others = sorted(names.keys() - {person_id}, key=lambda each: (-firm[each], -ratios[each]))
     # With more people enrolled, one of them is likelier to match by chance.
-    if alike and ratios[alike[0]] - own > PLAINLY + math.log(len(ratios)):
-        return Review(names[alike[0]], tuple(names[each] for each in alike[1:]))
-    return Review(None, tuple(names[each] for each in alike))
+    bar = PLAINLY + math.log(max(len(others), 1)) + max(firm.get(person_id or "", 0.0), 0.0)
+    plainly = others.pop(0) if others and firm[others[0]] > bar else None
+    return Review(
+        plainly and names[plainly], tuple(names[each] for each in others if ratios[each] > RESEMBLES)
+    )
 
 
 def different(one: Visit, other: Visit) -> bool:
     """Tell whether two visits plainly show two people, allowing for either having been seen badly."""
     cues = shipped_cues()
-    first, second = (summarise(visit, cues, enrolling=True) for visit in (one, other))
+    first, second = (summarise(_firm(visit), cues, enrolling=True) for visit in (one, other))
     blocks = [block for cue in cues.values() for block in cue.blocks if block.name in first]
     scorer = VisitScorer({block.name: believe(block, [[(first, 0.0)]]) for block in blocks})
-    return bool(_score(scorer, scorer.lenient(second), 1).log_ratio[0] < DIFFERENT)
+    return bool(_ratios(scorer, scorer.lenient(second), 1)[0] < DIFFERENT)
 
 
-def _score(scorer: VisitScorer, statistics: Statistics, people: int) -> Scores:
-    return scorer.score([statistics], [np.zeros(people + 1)])[0]
+def _firm(visit: Visit) -> Visit:
+    """Keep what may bar an enrolment. A body in a colour camera changes too much with the viewpoint."""
+    return Visit(face=visit.face) if visit.body and visit.body.network == POSE_NETWORK else visit
+
+
+def _ratios(scorer: VisitScorer, statistics: Statistics, people: int) -> Floats:
+    return scorer.score([statistics], [np.zeros(people + 1)])[0].log_ratio
 
 
 def _reach(block: Block) -> float:

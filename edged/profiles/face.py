@@ -40,8 +40,8 @@ ENROL_VARIANCE = 12.0  # worse looks say more of the camera than of the person
 MAX_VARIANCE = 15.0  # worse looks mislead as often as they help
 
 # Chosen at a threshold of 0.99, on people and whole sets that were left out of the prior's fit.
-OTHER_DAY = 0.75  # the variance that no look removes; lower names more in one sitting, and fewer next week
-LOOK_SCALE = 0.52  # of the looks' own variance, whose fit counts OTHER_DAY in already
+OTHER_DAY = 0.66  # the variance that no look removes; lower names more in one sitting, and fewer next week
+LOOK_SCALE = 0.56  # of the looks' own variance, whose fit counts OTHER_DAY in already
 SHARED = 0.35  # the share of a look's variance that the visit's other views do not average out
 TILT = 0.375  # s grows as this power of B: what differs most between people also shifts most between cameras
 WEIGHT = 0.69  # higher names more residents, and more strangers of an origin that the data lacks

@@ -39,9 +39,12 @@ def test_a_repeated_frame_adds_nothing():
 
 
 def test_new_views_lower_the_variance_but_never_remove_it():
-    one, some, many = (np.median(statistic(face_looks(1, count=n, **FAR)).variance) for n in (1, 6, 600))
-    assert one > 1.1 * max(some, many)
-    assert min(some, many) > OTHER_DAY
+    one, some, many = (
+        np.median([statistic(face_looks(person, count=n, **FAR)).variance for person in range(20)])
+        for n in (1, 6, 100)
+    )
+    assert one > 1.2 * max(some, many)
+    assert min(some, many) > 2 * OTHER_DAY
 
 
 def test_memory_is_bounded_however_long_the_visit():
