@@ -50,11 +50,12 @@ def evaluate(  # noqa: PLR0913
     ] = None,
 ) -> None:
     """Measure accuracy on labelled recordings. The gallery is not touched."""
-    from edged.evaluation.corpus import list_visits, perceive_all
-    from edged.evaluation.draws import Protocol
+    from edged.evaluation.corpus import list_visits, perceive_all, promised
+    from edged.evaluation.draws import Protocol, household_size
     from edged.evaluation.study import Study
     from edged.files import file_error
     from edged.models.networks import Networks
+    from edged.sources.recordings import SKELETON_SUFFIXES
 
     config, paths = config_of(ctx), list_visits(folder)
     if report is not None and (report.is_dir() or not os.access(report.parent, os.W_OK)):
@@ -62,10 +63,11 @@ def evaluate(  # noqa: PLR0913
             f"Cannot write {report}. Name a file in a folder that exists, and that you may write to."
         )
     protocol = Protocol(household, visits, draws, strangers, closed_set, enroll, test, seed)
-    reading = _progress(paths, "Reading recordings")
-    takes = list(
-        perceive_all(reading, Networks(config.models_dir), config.identity.cues, config.camera.rotate)
-    )
+    household_size([promised(path) for path in paths], protocol)
+    networks, cues = Networks(config.models_dir), config.identity.cues
+    if any(path.suffix.lower() not in SKELETON_SUFFIXES for path in paths):
+        networks.warm_up("face" in cues)  # or a missing network would be blamed on each recording in turn
+    takes = list(perceive_all(_progress(paths, "Reading recordings"), networks, cues, config.camera.rotate))
     study = Study(takes, protocol, config.identity, _progress)
     trials = study.trials()
     summary = study.summary(trials) | {"unreadable": len(paths) - len(takes)}

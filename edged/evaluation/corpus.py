@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -62,6 +62,11 @@ def _visible(folder: Path) -> list[Path]:
     return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "@", "__MACOSX")))
 
 
+def promised(path: Path) -> Take:
+    """Stand in for a recording that has not been read, so that a hopeless protocol is refused at once."""
+    return Take(_text(path.parent.name), _text(path.name), photos=False, steps=(), visit=Visit())
+
+
 def perceive(path: Path, networks: Networks, cues: Collection[str], rotate: int = 0) -> Take:
     """Follow everyone in a recording as the daemon follows someone it has not named yet."""
     recording = open_recording(path, rotate)
@@ -72,7 +77,7 @@ def perceive(path: Path, networks: Networks, cues: Collection[str], rotate: int 
     except EdgedError as error:
         log.debug("Can be tested, but not enrolled: %s", error)
         visit = None
-    return Take(_text(path.parent.name), _text(path.name), recording.kind == "photos", steps, visit)
+    return replace(promised(path), photos=recording.kind == "photos", steps=steps, visit=visit)
 
 
 def perceive_all(
