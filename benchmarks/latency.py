@@ -10,7 +10,7 @@ from benchmarks.measuring import Row, cost_of, options, print_heading
 from edged.simulator import skeletons
 from tests.support.broker import MOSQUITTO, Broker, Subscriber
 from tests.support.daemon import Daemon
-from tests.system.broker_restarts import CAST, GAP_S, VISIT_S, comings_and_goings
+from tests.system.broker_restarts import GAP_S, RESIDENTS, VISIT_S, comings_and_goings
 
 TARGET_MS = 100
 ROUNDS = 5  # the short clips give ten events a round
@@ -28,7 +28,7 @@ def video(config: Path, rounds: int) -> list[Path]:
 
 def depth(config: Path, rounds: int) -> list[Path]:
     """Enrol simulated people, and write a skeleton stream in which they come and go."""
-    enrol_simulated(config, range(max(CAST)))
+    enrol_simulated(config, range(max(RESIDENTS.values()) + 1))
     walks = comings_and_goings(rounds * (VISIT_S + GAP_S))
     return [skeletons.write_stream(config.parent / "walks.jsonl", walks)]
 

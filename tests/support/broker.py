@@ -105,7 +105,7 @@ class Broker:
 
     def retained(self, pattern="#", **login):
         """What a new subscriber is handed, by topic."""
-        with Subscriber(self, pattern, **login) as fresh:
+        with Subscriber(self, pattern, qos=0, **login) as fresh:  # at QoS 1 Mosquitto stops at 1,000
             fresh.catch_up()
             return {message.topic: message.value for message in fresh.messages(pattern) if message.retained}
 

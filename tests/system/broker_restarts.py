@@ -15,7 +15,7 @@ from tests.support.daemon import Daemon, Sensor, walks
 from tests.support.link import assert_documented, assert_whole_stays
 
 RESIDENTS = {"zoe": 1, "ann": 2}  # simulated people
-CAST = (1, 3, 2)  # the residents and a stranger
+CAST = (1, 5, 2)  # the residents and a stranger
 VISIT_S, GAP_S = 7, 2
 LONG_OUTAGE_S = 13.0  # every tenth, so that some events turn late
 EVENT_AGE_S = 10.0

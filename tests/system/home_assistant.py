@@ -26,7 +26,7 @@ PYTHON = "3.14"
 PAGE = (REPOSITORY / "docs/home-assistant.md").read_text(encoding="utf-8")
 START_S = 900  # at its first start it installs what its integrations need
 PATIENCE_S = 120  # the lights go off after a minute
-ZOE, ANN, BEN, STRANGER = 1, 2, 4, 78  # simulated people; the stranger is built unlike the others
+ZOE, ANN, BEN, STRANGER = 1, 2, 4, 5  # simulated people
 ODD_NAME = "{{ 6 * 7 }} <b>李明</b> O'Neil"
 
 

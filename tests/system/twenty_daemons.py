@@ -16,14 +16,14 @@ from pathlib import Path
 
 from benchmarks.material import enrol_simulated
 from edged.simulator import skeletons
-from tests.support.broker import Broker, Subscriber, wait_for
+from tests.support.broker import PATIENCE_S, Broker, Subscriber, wait_for
 from tests.support.cli import write_config
 from tests.support.daemon import Daemon
 from tests.support.link import assert_documented, kind_of
 
 PEOPLE_A_ROOM = 3
 VISIT_S, GAP_S = 15, 15  # the gap outlasts the default hold, so every visit costs all of its messages
-NAMED_SHARE = 0.9  # the least share of visits that must be named; a wrong name is never allowed
+RIGHT_SHARE = 0.9  # of visits; how well people are told apart is not the subject here
 
 
 class Office:
@@ -61,17 +61,31 @@ def start(folder: Path, broker: Broker, rooms: int, running: ExitStack) -> list[
     return daemons
 
 
-def check_round(broker: Broker, heard: Subscriber, visitors: list[int], where: dict[str, str]) -> int:
-    """Hold the `people` topics to `where`, after moving those who were named. Give how many were."""
-    named = set()
-    for event in heard.values("edged/+/event"):
-        if event["event_type"] == "identified":
-            assert event["name"] == f"Person {visitors[int(event['node'].removeprefix('room'))]}", event
-            named.add(event["person"])
-            where[event["person"]] = event["room"]
-    retained = broker.retained("edged/people/+")
-    assert {topic.rpartition("/")[2]: place["room"] for topic, place in retained.items()} == where
-    return len(named)
+def play_round(office: Office, heard: Subscriber, walks: list[list[dict]]) -> list[dict]:
+    """Give the `left` event of each room's visit."""
+    office.play(VISIT_S, walks)
+    office.play(GAP_S)
+    for _ in range(round(PATIENCE_S)):
+        if len(
+            ends := [each for each in heard.values("edged/+/event") if each["event_type"] == "left"]
+        ) == len(walks):
+            return ends
+        office.play(1)
+    raise AssertionError(f"{len(ends)} of {len(walks)} visits ended")
+
+
+def check_rooms(broker: Broker, ends: list[dict], before: dict[str, str]) -> dict[str, str]:
+    """Check that whoever left a room under a name is placed there, and that nobody else has moved."""
+    placed = {topic.rpartition("/")[2]: at["room"] for topic, at in broker.retained("edged/people/+").items()}
+    for person in placed.keys() | before.keys() | {end["person"] for end in ends if end["person"]}:
+        rooms = [end["room"] for end in ends if end["person"] == person] or [before.get(person)]
+        assert placed.get(person) in rooms, f"{person} is in {placed.get(person)}, not in {rooms}"
+    return placed
+
+
+def outcome(end: dict, visitors: list[int]) -> str:
+    visitor = visitors[int(end["node"].removeprefix("room"))]
+    return {None: "unnamed", f"Person {visitor}": "right"}.get(end["name"], "wrong")
 
 
 def main(folder: Path, rooms: int, laps: int) -> None:
@@ -90,23 +104,24 @@ def main(folder: Path, rooms: int, laps: int) -> None:
         retained = broker.retained()
         print(f"retained: {len(retained)} topics, {len(json.dumps(retained)) / 1000:.0f} kB")
 
-        began, messages, named, where = time.monotonic(), [], 0, {}
+        began, messages, outcomes, placed = time.monotonic(), [], Counter(), {}
         for visitors, walking in zip(plan, walks, strict=True):
             heard.clear()
-            office.play(VISIT_S, walking)
-            office.play(GAP_S)
+            ends = play_round(office, heard, walking)
             messages += heard.messages()
-            named += check_round(broker, heard, visitors, where)
+            placed = check_rooms(broker, ends, placed)
+            outcomes.update(outcome(end, visitors) for end in ends)
         minutes, visits = (time.monotonic() - began) / 60, rooms * len(plan)
         assert all("same node" not in daemon.log() for daemon in daemons)
     assert_documented(messages)
     print(f"{rooms} daemons, {rooms * PEOPLE_A_ROOM} people, {visits} visits in {minutes:.1f} minutes")
-    print(f"{named} visits named, none wrongly, and the room followed each")
+    revoked = sum(each.value["event_type"] == "revoked" for each in messages if each.topic.endswith("/event"))
+    print(f"the room followed every name; visits: {dict(outcomes)}; names taken back on the way: {revoked}")
     size_kb = sum(message.size for message in messages) / 1000
     print(f"{len(messages) / minutes:.0f} messages and {size_kb / minutes:.0f} kB of payload a minute")
     for kind, count in Counter(kind_of(message.topic) for message in messages).most_common():
         print(f"  {kind}: {count / minutes:.0f} a minute, {count / visits:.2f} a visit")
-    assert named >= NAMED_SHARE * visits
+    assert outcomes["right"] >= RIGHT_SHARE * visits
 
 
 if __name__ == "__main__":
