@@ -6,7 +6,7 @@ BIN := $(VENV)/bin
 # Slow checks, each a script in tests/system. docs/development.md says what each needs.
 SCRIPTS := broker-restarts crossings home-assistant installed limits twenty-daemons
 
-.PHONY: demo test lint bench bench-latency bench-scaling bench-slow-board soak \
+.PHONY: demo test lint accuracy bench bench-console bench-latency bench-scaling bench-slow-board soak \
 	test-boards test-portability test-service $(SCRIPTS:%=test-%)
 
 demo: $(VENV)/.run
@@ -40,7 +40,10 @@ test-portability: $(VENV)/.test
 bench: $(VENV)/.test $(PEERS)/.ready
 	$(BIN)/python -m benchmarks.speed --peers $(PEERS)/bin/python $(ARGS)
 
-bench-latency bench-scaling bench-slow-board: bench-%: $(VENV)/.test
+accuracy: $(VENV)/.test $(PEERS)/.ready
+	$(BIN)/python -m benchmarks.face_accuracy --peers $(PEERS)/bin/python $(ARGS)
+
+bench-console bench-latency bench-scaling bench-slow-board: bench-%: $(VENV)/.test
 	$(BIN)/python -m benchmarks.$(subst -,_,$*) $(ARGS)
 
 $(BIN)/python:
