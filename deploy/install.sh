@@ -219,7 +219,9 @@ start_services() {
     local unit units started
     mapfile -t units < <(wanted_units)
     for unit in $(enabled_units); do
-        [[ " ${units[*]} " == *" $unit "* ]] || systemctl --quiet disable --now "$unit"
+        [[ " ${units[*]} " != *" $unit "* ]] || continue
+        systemctl --quiet disable --now "$unit"
+        systemctl reset-failed "$unit*" # it may have started since its file went, and failed
     done
     systemctl --quiet enable "${units[@]}" || return 1
     systemctl restart "${units[@]}" 2>/dev/null || return 1
