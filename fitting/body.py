@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.profiles.body import VARIANCE_GRID_S, Geometry, View, reliabilities, standardise
 from edged.profiles.looks import Looks, Posture, Reader
@@ -34,7 +35,7 @@ class _Means:
     """One person's means: of whole visits [v, f], and of each length of window [w, f] with its visit [w]."""
 
     visits: Floats
-    windows: list[tuple[Floats, np.ndarray]]
+    windows: list[tuple[Floats, NDArray[np.intp]]]
 
 
 def fit_prior(geometry: Geometry, people: Sequence[Sequence[Series]], recipe: Recipe) -> dict[str, Floats]:
@@ -75,16 +76,18 @@ def _reflection(geometry: Geometry, visits: Sequence[Series], recipe: Recipe) ->
     whole = ~np.isnan(plain + mirrored).any(axis=1)
     count = plain.shape[1]
     correlation = np.corrcoef(plain[whole].T, mirrored[whole].T)[:count, count:]
-    return np.sign(correlation) * (np.arange(count)[:, None] == np.abs(correlation).argmax(axis=0))
+    best = np.arange(count)[:, None] == np.abs(correlation).argmax(axis=0)
+    return np.where(best, np.sign(correlation), 0.0)
 
 
 def _whitening(rows: Floats) -> Floats:
     variances, directions = np.linalg.eigh(rows.T @ rows / len(rows))
-    return directions / np.sqrt(variances + WHITENING_RIDGE)
+    return np.asarray(directions / np.sqrt(variances + WHITENING_RIDGE))
 
 
 def _means(visits: Sequence[tuple[Floats, Floats]], whitening: Floats) -> _Means | None:
-    wholes, windows = [], [[] for _ in VARIANCE_GRID_S]
+    wholes: list[Floats] = []
+    windows: list[list[Floats]] = [[] for _ in VARIANCE_GRID_S]
     for rows, worth_s in visits:
         if worth_s.sum() < 1:
             continue
@@ -134,7 +137,7 @@ def _variances(people: Sequence[_Means], projection: Floats) -> Floats:
         rows.append(
             [visits.mean(axis=0) ** 2 - offset / count, offset, *(np.array(misses) - offset / (count - 1))]
         )
-    return np.mean(rows, axis=0)
+    return np.asarray(np.mean(rows, axis=0))
 
 
 def _fit_view(people: Sequence[_Means], reflection: Floats, recipe: Recipe) -> Mapping[str, Floats]:

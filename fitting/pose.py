@@ -1,16 +1,17 @@
 """Fit the colour camera's body prior on the KTH walks: `python -m fitting.pose DATA MODELS`."""
 
 import sys
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 
+from edged.evaluation.corpus import Take, list_visits, perceive
 from edged.models.networks import Networks
-from edged.perception import Perception
 from edged.profiles.pose import GEOMETRY
-from edged.records.observations import POSE_NETWORK
+from edged.records.arrays import Floats
 from edged.records.tracks import Series
-from edged.sources.recordings import open_recording
 from fitting.body import Recipe, fit_prior
 from fitting.projection import save_prior
 
@@ -18,23 +19,16 @@ from fitting.projection import save_prior
 RECIPE = Recipe(np.asarray, keep=32, limit=4.0, short_s=2.0, shrink=0.2, shrink_between=0.2, other_day=1.0)
 
 
-def read_walk(video: Path, networks: Networks) -> Series:
-    """Give the looks at the one person in a video, who may leave and come back."""
-    perception = Perception(lambda: networks, cues=("body",))
-    looks = {
-        frame.t: track.last.body.values
-        for frame in open_recording(video)
-        for track in perception.see(frame) or ()
-        if track.confirmed and track.fresh and track.last.body is not None
-    }
-    return Series(POSE_NETWORK, np.array(list(looks)), np.array(list(looks.values())))
+def fit_pose(takes: Iterable[Take]) -> dict[str, Floats]:
+    """Fit on what enrolment would store of each recording."""
+    people: dict[str, list[Series]] = defaultdict(list)
+    for take in takes:
+        if take.visit is not None and take.visit.body is not None:
+            people[take.person].append(take.visit.body)
+    return fit_prior(GEOMETRY, list(people.values()), RECIPE)
 
 
 if __name__ == "__main__":
     data, models = map(Path, sys.argv[1:])
     networks = Networks(models)
-    walks = [
-        [read_walk(video, networks) for video in sorted(person.glob("*.mp4"))]
-        for person in sorted((data / "kth").iterdir())
-    ]
-    save_prior("pose", fit_prior(GEOMETRY, [[each for each in own if len(each.t)] for own in walks], RECIPE))
+    save_prior("pose", fit_pose(perceive(path, networks, ("body",)) for path in list_visits(data / "kth")))

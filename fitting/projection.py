@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -19,4 +20,5 @@ def diagonalise(between: Floats, within: Floats, keep: int) -> Floats:
 
 def save_prior(name: str, prior: Mapping[str, Floats]) -> None:
     """Write a prior where `load_prior` finds it."""
-    np.savez_compressed(PRIORS / f"{name}.npz", **{key: np.float32(array) for key, array in prior.items()})
+    arrays: dict[str, Any] = {key: np.asarray(array, np.float32) for key, array in prior.items()}
+    np.savez_compressed(PRIORS / f"{name}.npz", **arrays)

@@ -15,6 +15,8 @@ OLDEST_YEARS = 10.0  # a board whose clock is wrong must not forget everyone
 # Two visits differ by a mean square of about 1. Far below that they are one sitting, and count once.
 SAME_SITTING, COPY = 0.1, 0.02
 LATER_VISITS = 2.0  # differ from the enrolled ones this much more than those do from each other
+STEADY, UNSTEADIEST = 0.55, 3.0  # steadiness that earns a block its full weight, and the most there can be
+UNPROVEN = 0.3  # the weight of a block that adapts, until then; more lets one viewpoint pass for one person
 MOST_ALIKE = 0.8  # the household's own centre is never trusted beyond this correlation
 FAR_OUT = 2.0  # people beyond this mean square are put there by the camera rather than by nature
 MOST_UNUSUAL = 2.0  # the allowance for bad tracking stops here, so that a giant can still be a stranger
@@ -31,11 +33,17 @@ class Beliefs:
     centre: Floats  # [d], the mean of the people whom this household and camera are drawn from
     steadiness: float  # multiplies every s
 
+    @property
+    def weight(self) -> float:
+        """What the block's log-likelihood ratio is multiplied by."""
+        earned = np.interp(self.steadiness, (STEADY, 1.0), (1.0, UNPROVEN)) if self.block.adapts else 1.0
+        return self.block.weight * float(earned)
+
     def lenient(self, track: Statistic) -> Statistic:
         """Widen a track's variance to allow for a resident who is seen badly."""
         square = float(np.mean((track.mean - self.centre) ** 2 / (self.block.between + track.variance)))
         unusual = min(max(square / self.block.usual, 1.0), MOST_UNUSUAL)
-        factor = self.block.leniency * track.leniency * unusual**2 / self.steadiness
+        factor = self.block.leniency * track.leniency * unusual**2 / min(self.steadiness, 1.0)
         return Statistic(track.mean, track.variance * factor, track.trust)
 
 
@@ -49,7 +57,11 @@ def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) 
     precision = np.tile(1 / block.between, (len(people), 1))
     pulled = np.zeros_like(precision)
     for index, own in enumerate(visits):
-        copies = (apart[index] < SAME_SITTING * steadiness).sum(axis=1) if index in apart else [1] * len(own)
+        copies = (
+            (apart[index] < SAME_SITTING * min(steadiness, 1)).sum(axis=1)
+            if index in apart
+            else [1] * len(own)
+        )
         for (visit, years), count in zip(own, copies, strict=True):
             drift = min(max(years, 0.0), OLDEST_YEARS) * block.drift_per_year * block.between
             weight = 1 / (count * (visit.variance * block.enrolled * steadiness + drift))
@@ -69,11 +81,11 @@ def _apart(visits: Sequence[Statistic]) -> Floats:
 
 
 def _steadiness(apart: Sequence[Floats]) -> float:
-    """Measure how much better than the prior's data these visits repeat. The prior counts as one pair."""
+    """Measure how these visits repeat, where the prior's data is 1. The prior counts as one pair."""
     pairs = [
         square for own in apart for square in own[np.triu_indices(len(own), 1)].tolist() if square > COPY
     ]
-    return min((1 + LATER_VISITS * sum(pairs)) / (1 + len(pairs)), 1.0)
+    return min((1 + LATER_VISITS * sum(pairs)) / (1 + len(pairs)), UNSTEADIEST)
 
 
 def _centre(block: Block, means: Floats) -> Floats:

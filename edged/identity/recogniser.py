@@ -67,7 +67,7 @@ class Recogniser:
         for case in [case for track, case in self._cases.items() if track not in living]:
             self._end(case, "gone")
         claims = {track: case.claim() for track, case in self._cases.items()}
-        due = [case for track in tracks if (case := self._follow(track, claims, photo=photo))]
+        due = [each for track in tracks if (each := self._follow(track, claims, photo=photo))]
         if due:
             self._decide(due)
         return self._step()

@@ -8,7 +8,7 @@ import numpy as np
 from edged.config import IdentityConfig
 from edged.records.arrays import Floats
 
-RETURNING = 10.0  # how much likelier someone who has just left is than someone not seen today
+RETURNING = 4.0  # how much likelier someone who has just left is; more slows the naming of everyone else
 RETURNING_S = 1800.0  # the time in which that advantage falls by a factor of e
 RELEASE_ODDS = 20.0  # a name is revoked this far below its bar; less makes names flicker
 

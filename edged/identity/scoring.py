@@ -55,7 +55,7 @@ def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, NDArray[Any]]:
     padded = np.cumsum(real) - 1
 
     def lay(parts: Sequence[Floats], padding: float) -> Floats:
-        laid = np.concatenate(parts, dtype=np.float64)[padded]
+        laid: Floats = np.concatenate(parts, dtype=np.float64)[padded]
         laid[~real] = padding
         return laid
 
@@ -79,7 +79,7 @@ def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, NDArray[Any]]:
         "steadiness": np.array([each.steadiness for each in beliefs]) @ member,
         "tails": column([block.tails for block in blocks]),
         "power": column([block.tails + len(block.between) for block in blocks]),
-        "weight": column([block.weight for block in blocks]),
+        "weight": column([each.weight for each in beliefs]),
         "log_fluke": np.log(column([block.fluke for block in blocks])),
         "pull": np.array([kinship, np.ones_like(kinship)])[:, None, None],
         "spread": np.array([relative, 2 * between])[:, None, None],

@@ -11,8 +11,9 @@ from edged.records.arrays import Floats
 
 FIRST_LOOK_S = 0.07  # what a look is worth that follows no other
 LONGEST_LOOK_S = 0.25  # a look stands for the time since the last, up to this; beyond it they are no fresher
-MOVING_FOR_S = 0.4  # looks count this long after a change of pose; shorter would favour some phases of a step
-WALKING_FOR_S = 1.0  # a little over one slow step
+MOVING_FOR_S = 0.2  # looks count this long after a change of pose; none would favour some phases of a step
+WALKING_FOR_S = 0.6  # likewise for the legs
+MOST_PAST_LOOKS = 256  # bounds memory where a source's clock stands still
 HELD_S = 0.45  # a joint that flickers out keeps its last measurements this long
 LAGS_S = (0.2, 0.6)  # changes over part of a step and over a whole one show pace and rhythm at any frame rate
 
@@ -45,63 +46,44 @@ class Looks:
     postures: NDArray[np.intp]  # [n]
 
 
-class _Motion:
-    """Tells how long ago a vector last moved away from where it had been."""
-
-    def __init__(self) -> None:
-        self._anchor: Floats | None = None
-        self._moved_t = -np.inf
-
-    def quiet_s(self, t: float, vector: Floats) -> float:
-        if self._anchor is None:
-            self._anchor = vector
-        change = vector - self._anchor
-        square = float(change @ change)
-        if np.isnan(square):
-            self._anchor = np.where(np.isnan(self._anchor), vector, self._anchor)
-            change = change[~np.isnan(change)]
-            square = float(change @ change)
-        if square > len(change):
-            self._anchor, self._moved_t = vector, t
-        return t - self._moved_t
-
-
 class Reader:
     """Reads one person's looks. How they are cut into batches makes no difference."""
 
     def __init__(self, measure: Callable[[Floats], Measures]) -> None:
         self._measure = measure
-        self._pose, self._stride = _Motion(), _Motion()
-        self._last_t: float | None = None
-        self._past: tuple[Floats, Floats] | None = None  # the times and features that later looks refer to
+        self._past: list[Floats] = []  # the times, features, poses and strides that later looks refer to
+        self._moved_t = self._stepped_t = -np.inf
 
     def read(self, t: Floats, values: Floats) -> Looks:
-        measures = self._measure(values)
-        times, features = t, measures.features
-        if self._past is not None:
-            times, features = np.concatenate([self._past[0], t]), np.concatenate([self._past[1], features])
-        # With a clock that stands still, time alone would not bound the past.
-        kept = max(int(np.searchsorted(times, t[-1] - max(LAGS_S) - HELD_S)) - 1, len(times) - 256, 0)
-        self._past = times[kept:], features[kept:]
+        measures, count = self._measure(values), len(t)
+        rows = [t, measures.features, measures.pose, measures.stride]
+        if self._past:
+            rows = [np.concatenate(pair) for pair in zip(self._past, rows, strict=True)]
+        times, features, pose, stride = rows
+        first = int(np.searchsorted(times, t[-1] - max(LAGS_S) - HELD_S)) - 1
+        self._past = [each[max(first, len(times) - MOST_PAST_LOOKS, 0) :].copy() for each in rows]
+
         features = _hold(times, features)
         swinging = features[:, features.shape[1] - measures.swinging :]
-        changes = [np.abs(swinging[-len(t) :] - _at(t - lag_s, times, swinging)) for lag_s in LAGS_S]
-        return Looks(np.concatenate([features[-len(t) :], *changes], axis=1), *self._weigh(t, measures))
+        places = [np.interp(t - lag_s, times, np.arange(len(times))) for lag_s in LAGS_S]
+        changes = [np.abs(swinging[-count:] - _between(swinging, place)) for place in places]
 
-    def _weigh(self, t: Floats, measures: Measures) -> tuple[Floats, NDArray[np.intp]]:
-        worth_s, postures = [], []
-        for now, pose, stride, upright in zip(
-            t.tolist(), measures.pose, measures.stride, measures.upright.tolist(), strict=True
-        ):
-            moving = self._pose.quiet_s(now, pose) <= MOVING_FOR_S
-            stepping = self._stride.quiet_s(now, stride) <= WALKING_FOR_S
-            if self._last_t is None:
-                worth_s.append(FIRST_LOOK_S)
-            else:
-                worth_s.append(min(max(now - self._last_t, 0.0), LONGEST_LOOK_S) * moving)
-            postures.append(upright * (1 + stepping))
-            self._last_t = now
-        return np.array(worth_s), np.array(postures, np.intp)
+        a_step_ago = places[-1].astype(int)
+        moved_t = _last_change(t, measures.pose - pose[a_step_ago], self._moved_t)
+        stepped_t = _last_change(t, measures.stride - stride[a_step_ago], self._stepped_t)
+        self._moved_t, self._stepped_t = float(moved_t[-1]), float(stepped_t[-1])
+        since_s = np.diff(times, prepend=np.nan)[-count:]
+        worth_s = np.minimum(np.maximum(since_s, 0), LONGEST_LOOK_S) * (t - moved_t <= MOVING_FOR_S)
+        worth_s[np.isnan(since_s)] = FIRST_LOOK_S
+        postures = measures.upright * (1 + (t - stepped_t <= WALKING_FOR_S))
+        return Looks(np.concatenate([features[-count:], *changes], axis=1), worth_s, postures)
+
+
+def _last_change(t: Floats, changes: Floats, before_t: float) -> Floats:
+    """Give, for each look, the last time that what can be seen changed by a root mean square above 1."""
+    changed = np.nansum(changes * changes - 1, axis=1) > 0
+    last_t: Floats = np.maximum.accumulate(np.where(changed, t, before_t))
+    return last_t
 
 
 def _hold(times: Floats, features: Floats) -> Floats:
@@ -112,9 +94,8 @@ def _hold(times: Floats, features: Floats) -> Floats:
     return np.where(times[:, None] - times[last] <= HELD_S, np.take_along_axis(features, last, 0), np.nan)
 
 
-def _at(wanted: Floats, times: Floats, rows: Floats) -> Floats:
+def _between(rows: Floats, place: Floats) -> Floats:
     """Interpolate between rows."""
-    place = np.interp(wanted, times, np.arange(len(times)))
-    before, after = np.floor(place).astype(int), np.ceil(place).astype(int)
+    before, after = place.astype(int), np.ceil(place).astype(int)
     between: Floats = rows[before] + (rows[after] - rows[before]) * (place - before)[:, None]
     return between

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.profiles.cue import Block, Statistic
 from edged.records.arrays import Floats
@@ -30,10 +31,11 @@ _POSE_ENDS = np.array(
 )
 
 
-def _limb_lengths(joints: Floats, ends: np.ndarray[tuple[int, ...], np.dtype[np.intp]]) -> Floats:
+def _limb_lengths(joints: Floats, ends: NDArray[np.intp]) -> Floats:
     lengths = np.linalg.norm(joints[:, ends[..., 0]] - joints[:, ends[..., 1]], axis=-1)
     left, right = lengths[:, 0], lengths[:, 1]
-    return (np.fmin(left, right) + np.fmax(left, right)) / 2  # one side stands in for a missing other
+    mean: Floats = (np.fmin(left, right) + np.fmax(left, right)) / 2  # one side stands in for a missing other
+    return mean
 
 
 def depth_limbs(joints: Floats) -> Floats:

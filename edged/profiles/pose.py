@@ -40,7 +40,7 @@ def _lengths(points: Floats) -> Floats:
     """Give trunk, thigh, shin, neck, upper arm and forearm, then foot, heel, face, hand and brow to mouth."""
 
     def pair(start: int, end: int) -> Floats:
-        return _length(points[:, start : start + 2] - points[:, end : end + 2]).mean(axis=1)
+        return np.asarray(_length(points[:, start : start + 2] - points[:, end : end + 2]).mean(axis=1))
 
     shoulders, ears = _middle(points, SHOULDER), _middle(points, EAR)
     return np.column_stack(

@@ -151,7 +151,7 @@ def test_someone_who_just_left_is_likelier_and_the_stranger_no_less(room):
     room.wait(60)
     room.show(seen(2))
     back = room.sightings[2]
-    assert back.posterior["Ann"] > 5 * back.posterior["Bob"]
+    assert back.posterior["Ann"] > 3 * back.posterior["Bob"]
     assert back.stranger_probability == pytest.approx(0.5)
     room.show(seen(2, "Ann"), seconds=1)
     assert room.events[-1].away_for == pytest.approx(60, abs=1)

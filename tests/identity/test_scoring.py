@@ -58,7 +58,7 @@ def oracle(beliefs, track, log_prior):
                 )
                 for mean, spread in hypotheses
             )
-            ratios = block.weight * own.trust * (np.array(densities) - population)
+            ratios = each.weight * own.trust * (np.array(densities) - population)
             totals[:, person] += np.maximum(ratios, np.log(block.fluke))
     shares = [1 - RELATIVES - NEIGHBOURS, *np.repeat([RELATIVES, NEIGHBOURS], count) / count]
     return log_softmax(np.append(totals[0], logsumexp([0, *totals[1:].ravel()], b=shares)) + log_prior)
@@ -135,12 +135,13 @@ def test_a_camera_that_shifts_everyone_costs_no_names_and_gives_none_away():
 def test_visits_that_repeat_well_make_a_block_that_adapts_sharper():
     chance = np.random.default_rng(0)
 
-    def steadiness(spread):
-        people = [[({"walk": Statistic(chance.normal(0, spread, 11), np.ones(11))}, 0.0) for _ in range(3)]]
-        return believe(BLOCKS[0], people).steadiness
+    def beliefs(spread, visits=3):
+        own = [({"walk": Statistic(chance.normal(0, spread, 11), np.ones(11))}, 0.0) for _ in range(visits)]
+        return believe(BLOCKS[0], [own])
 
-    assert steadiness(0.3) < 0.5
-    assert steadiness(1.5) == 1
+    assert beliefs(0.3).steadiness < beliefs(0.3, visits=1).steadiness == 1 < beliefs(1.5).steadiness
+    assert beliefs(0.3).weight == 1
+    assert beliefs(0.3, visits=1).weight == beliefs(1.5).weight < 0.5
 
 
 @pytest.mark.parametrize("model", graphs.MODELS)
