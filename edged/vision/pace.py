@@ -14,8 +14,7 @@ EAGER_S = 8.0  # a track that is undecided after this long is unlikely to be dec
 FIRST_FACE_GAP_S = 0.18
 FACE_GAP_GROWTH = 1.25  # each further face of one visit tells less
 SLOWEST_FACE_GAP_S = 3.0
-FACE_MISS_GAP_S = 0.35
-CLOSER = 1.25  # a head this much larger than any read so far is worth a look at once
+MISS_GAP_GROWTH, SLOWEST_MISS_GAP_S = 1.05, 0.7  # a miss is cheap, and the head may turn at any moment
 
 
 def walking(focus: Focus) -> bool:
@@ -29,16 +28,18 @@ def pose_gap_s(focus: Focus, age_s: float, changed: float) -> float:
         return BUSY_S if changed > STIRRING else 0.22
     eager = not focus.settled and age_s < EAGER_S
     if changed > MOVING:
-        return BUSY_S if eager and walking(focus) else 0.22 if eager or walking(focus) else 0.33
+        return (BUSY_S if eager else 0.22) if walking(focus) else 0.33
     if changed > STIRRING:
-        return 0.22 if eager else 0.6
-    return 0.45 if eager else 4.0
+        return 0.45 if eager else 0.9
+    return 1.5 if eager else 4.0
 
 
-def face_gap_s(focus: Focus, faces_read: int) -> float:
-    """The time to let pass after a face was read. Decided tracks are still checked, to catch a swap."""
+def face_gap_s(focus: Focus, reads: int, misses: int) -> float:
+    """The time to let pass between two tries at a face. Decided tracks are still checked, to catch a swap."""
     if focus.studied:
         return FIRST_FACE_GAP_S
     if not focus.face_wanted:
         return SLOWEST_FACE_GAP_S
-    return min(FIRST_FACE_GAP_S * FACE_GAP_GROWTH ** min(faces_read, 50), SLOWEST_FACE_GAP_S)
+    if misses:
+        return min(FIRST_FACE_GAP_S * MISS_GAP_GROWTH ** min(misses, 50), SLOWEST_MISS_GAP_S)
+    return min(FIRST_FACE_GAP_S * FACE_GAP_GROWTH ** min(reads, 50), SLOWEST_FACE_GAP_S)

@@ -1,7 +1,7 @@
 """Keep one person in sight from picture to picture."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from edged.records.arrays import Image
 from edged.records.observations import Box, Focus
 from edged.vision import pace
 from edged.vision.crops import Crop
+from edged.vision.faces import FaceLog
 from edged.vision.life import Life
 from edged.vision.motion import Motion, Thumbnail
 from edged.vision.sights import Sight, faces_near, follow_pose, is_a_person, owner_of, people_in
@@ -43,9 +44,7 @@ class Subject:
     travelled: bool = False
     stood_out: bool = False
     missing: bool = False
-    face_t: float = -math.inf
-    faces_read: int = 0
-    largest_head: float = 0.0
+    faces: FaceLog = field(default_factory=FaceLog)
 
     @classmethod
     def found(cls, t: float, sight: Sight, motion: Motion) -> "Subject":

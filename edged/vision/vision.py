@@ -1,6 +1,5 @@
 """One look at one frame: follow who is known, search for who is not, and read the faces that are due."""
 
-import math
 from dataclasses import replace
 
 from edged.models.networks import Networks
@@ -9,15 +8,14 @@ from edged.records.frames import Frame
 from edged.records.observations import Attention, Box, Focus, Look, Observation, Scene
 from edged.vision import pace
 from edged.vision.crops import Crop
-from edged.vision.face_reader import FaceReader
+from edged.vision.faces import read_face
 from edged.vision.motion import Motion
 from edged.vision.photos import faces_in_photo
 from edged.vision.search import Search
-from edged.vision.sights import Sight, faces_near, people_in
+from edged.vision.sights import Sight, people_in
 from edged.vision.subjects import Subject
 
 MAX_FOLLOWED = 24  # people in one picture; more would starve each of looks
-LEAST_HEAD_PIXELS = 20.0
 
 
 class Vision:
@@ -26,7 +24,7 @@ class Vision:
     def __init__(self, networks: Networks, *, faces: bool = True) -> None:
         self.next_look_t = 0.0
         self._networks = networks
-        self._faces = FaceReader(networks) if faces else None
+        self._faces = faces
         self._search = Search(networks)
         self._motion: Motion | None = None
         self._shape: tuple[int, ...] = ()
@@ -57,7 +55,9 @@ class Vision:
             subject.watch_for_life(
                 t, image, _boxes(everyone, but=subject), _boxes(_walkers(foci), but=subject)
             )
-        observations = tuple(self._observe(t, image, each, foci.get(each), everyone) for each in seen)
+        faces = self._read_faces(t, image, foci, everyone) if self._faces else {}
+        seen += [subject for subject in faces if subject not in seen]
+        observations = tuple(self._observe(t, image, each, foci.get(each), faces.get(each)) for each in seen)
         unwatched = frozenset(
             focus.track
             for subject, focus in foci.items()
@@ -108,39 +108,36 @@ class Vision:
             holders.append(subject)
         return [subject for subject in due if not subject.missing]
 
+    def _read_faces(
+        self, t: float, image: Image, foci: dict[Subject, Focus], everyone: list[Subject]
+    ) -> dict[Subject, Look]:
+        """Read the faces that are due. Someone who stays in one place needs no new joints for that."""
+        looks = {}
+        for subject, focus in foci.items():
+            fresh = subject.seen_t == t
+            located = fresh or (focus.confirmed and not subject.missing and not pace.walking(focus))
+            if located and subject.proven_t is not None and subject.faces.due(t, focus, subject.sight):
+                others = [other.sight for other in everyone if other is not subject]
+                look = read_face(self._networks, image, subject.sight, others, fresh=fresh)
+                subject.faces.note(t, subject.sight, look)
+                if look is not None:
+                    looks[subject] = look
+        return looks
+
     def _observe(
-        self, t: float, image: Image, subject: Subject, focus: Focus | None, everyone: list[Subject]
+        self, t: float, image: Image, subject: Subject, focus: Focus | None, face: Look | None
     ) -> Observation:
-        proven = subject.proven_t is not None
-        face = self._face(t, image, subject, focus, everyone) if focus and proven else None
         follows = None if focus is None else focus.track
-        observation = subject.sight.observation(image, face, follows, proven=proven, alive=subject.life.shown)
+        if focus is not None and subject.seen_t < t:
+            observation = replace(focus.last, follows=follows, body=None, face=face, clothes=None)
+        else:
+            proven, alive = subject.proven_t is not None, subject.life.shown
+            observation = subject.sight.observation(image, face, follows, proven=proven, alive=alive)
         # The tracker may hand this observation to another track, and the old one then keeps the old state.
         self._subjects[observation] = subject
         if focus is not None:
             self._subjects[focus.last] = replace(subject, missing=True)
         return observation
-
-    def _face(
-        self, t: float, image: Image, subject: Subject, focus: Focus, everyone: list[Subject]
-    ) -> Look | None:
-        sight = subject.sight
-        if self._faces is None or sight.head_side < LEAST_HEAD_PIXELS:
-            return None
-        gap_s = pace.face_gap_s(focus, subject.faces_read)
-        if focus.face_wanted and sight.head_side > pace.CLOSER * subject.largest_head:
-            gap_s = pace.FIRST_FACE_GAP_S
-        if t - subject.face_t < gap_s or (sight.pose and not sight.pose.faces_camera):
-            return None
-        faces = [sight.face] if sight.face else faces_near(self._networks, image, sight)
-        if not faces or not sight.has_head_at(faces[0].centre):
-            return None
-        face = faces[0]
-        if min(everyone, key=lambda other: math.dist(other.sight.head, face.centre)) is not subject:
-            return None
-        subject.face_t, subject.faces_read = t, subject.faces_read + 1
-        subject.largest_head = max(subject.largest_head, sight.head_side)
-        return self._faces.read(image, face.centre, face.side, face.roll, photo=False)
 
     def _in_photo(self, image: Image) -> tuple[Observation, ...]:
         """Measure the faces. Only where there is none is a body looked for."""
