@@ -5,8 +5,9 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timezone
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -25,6 +26,8 @@ from edged.tracking.trails import MAX_BODY_LOOKS, MAX_FACE_LOOKS, NEW_VISIT_DOUB
 TOGETHER_S = 0.3  # two tracks that share less are one person, handed from one track to the next
 BRIEF_S = 2.0  # a shorter stretch that shows someone else is taken for the sensor's slip, and left out
 COMPARED_PARTS = 16  # every pair of them is compared, so more would cost their square
+
+Reviewer: TypeAlias = Callable[[Visit, str | None], coaching.Review]  # of a visit, for this person id
 
 _TOO_WEAK = "neither face nor body is seen well enough to help. Use a longer, closer or brighter recording."
 
@@ -52,21 +55,24 @@ def strength_of(visits: Sequence[Visit]) -> dict[str, dict[str, Any]]:
 
 def enroll(
     gallery: Gallery,
-    household: Household,
+    household: Household | Reviewer,
     name: str,
     visits: Sequence[tuple[Visit, datetime]],
     *,
     replace: bool = False,
     force: bool = False,
 ) -> Enrolled:
-    """Store all of the visits or none. `household` is the gallery's, as it stands."""
+    """Store all of the visits or none. `household` is the gallery's, or reviews against it."""
+    reviewer = (
+        partial(coaching.review, household=household) if isinstance(household, Household) else household
+    )
     weak = sum(not is_usable(visit) for visit, _ in visits)
     if replace and weak == len(visits):
         raise EdgedError(f"Nothing is replaced, since {_TOO_WEAK}")
     known = gallery.named(name)
     resembles: dict[str, None] = {}
     for visit, _ in visits:
-        review = coaching.review(visit, known.id if known else None, household)
+        review = reviewer(visit, known.id if known else None)
         if review.plainly is not None and not force:
             raise SomeoneElseError(
                 f"This looks plainly like {review.plainly}, who is enrolled already. "

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 
@@ -50,22 +50,27 @@ def _from_files(
     config: "Config", name: str, paths: list[Path], *, replace: bool, force: bool
 ) -> dict[str, Any]:
     from dataclasses import asdict
-    from datetime import datetime, timezone
 
     from rich.console import Console
     from rich.text import Text
 
     from edged import enrolment
+    from edged.control import channel
+    from edged.control.reviews import reviewer
     from edged.gallery.store import Gallery
-    from edged.identity.household import fit_household
 
     gallery = Gallery(config.gallery_path)
-    household = fit_household(gallery.people(lazy=True), config.identity, datetime.now(timezone.utc))
+    gallery.summaries()  # so that a gallery which cannot be read is reported before the long part
     with Console(stderr=True).status("") as status:
         visits = enrolment.read_visits(
             paths, config, force=force, on_start=lambda label: status.update(Text(f"Reading {label}"))
         )
-    return asdict(enrolment.enroll(gallery, household, name, visits, replace=replace, force=force))
+    enrolled = enrolment.enroll(
+        gallery, reviewer(config, gallery), name, visits, replace=replace, force=force
+    )
+    with suppress(EdgedError):  # a running daemon would notice by itself, only later
+        channel.ask(config.node_dir, {"action": "follow"})
+    return asdict(enrolled)
 
 
 @contextmanager
@@ -89,8 +94,6 @@ def _camera(config: "Config") -> Iterator[Ask]:
 
 
 def _live(ask: Ask, name: str, *, replace: bool, force: bool) -> dict[str, Any]:
-    from contextlib import suppress
-
     progress = ask({"action": "start_enrolment", "name": name, "replace": replace})
     this = {"id": progress["id"]}
     try:

@@ -21,6 +21,7 @@ from edged.control.roster import Roster
 from edged.errors import EdgedError
 from edged.gallery.names import clean_name
 from edged.gallery.store import Gallery
+from edged.identity import coaching
 from edged.models.networks import Networks
 from edged.pipeline import Pipeline
 from edged.records.events import Origin
@@ -117,6 +118,11 @@ class Control:
         report = self._gallery.merge(stream)
         self._roster.follow(self.room)
         return report
+
+    def review(self, visit: Visit, person_id: str | None) -> dict[str, Any]:
+        """Say whom else a visit is like that is about to be given to `person_id`."""
+        self._roster.follow(self.room)
+        return asdict(coaching.review(visit, person_id, self._roster.household))
 
     def enroll_files(
         self, name: str, paths: Sequence[Path], *, replace: bool = False, force: bool = False

@@ -13,7 +13,7 @@ from datetime import datetime
 from pathlib import Path
 
 from edged.config import Config
-from edged.enrolment import read_visits
+from edged.enrolment import SomeoneElseError, read_visits
 from edged.errors import EdgedError
 from edged.records.tracks import Visit
 from edged.sources.cameras.tether import tethered
@@ -53,8 +53,10 @@ def _serve() -> None:
         os.dup2(2, 1)  # libraries print warnings on standard output
         try:
             pickle.dump(read_visits(paths, config, force=force), parent)
-        except EdgedError as error:
+        except SomeoneElseError as error:
             pickle.dump(error, parent)
+        except EdgedError as error:  # a subclass with arguments of its own could not be unpickled
+            pickle.dump(EdgedError(str(error)), parent)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from edged.files import hand_over
 log = logging.getLogger(__name__)
 
 SOCKET_NAME = "control.sock"
-MAX_REQUEST_BYTES = 64 * 1024  # requests hold a name and a few flags
+MAX_REQUEST_BYTES = 4 * 1024**2  # the largest request holds one visit, of about 1.2 MB
 TIMEOUT_S = 30.0  # long enough for a slow board to refit a large gallery before it answers
 
 

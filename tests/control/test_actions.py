@@ -7,7 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from edged.control import node, requests, roster
+from edged import enrolment
+from edged.control import channel, node, requests, reviews, roster
 from edged.control.actions import Control
 from edged.errors import EdgedError
 from edged.gallery.store import Gallery
@@ -109,6 +110,22 @@ def test_uploads_are_enrolled_and_errors_hide_the_daemons_folder(control, tmp_pa
     assert control.status()["gallery"]["count"] == 1
 
 
+def test_enroll_leaves_the_fitting_to_a_running_daemon_and_gets_the_same_review(
+    control, tmp_path, monkeypatch
+):
+    *earlier, later = walks(tmp_path, 1, 4)
+    control.enroll_files("Ann", earlier)
+    ((visit, _),) = enrolment.read_visits([later], control.config)
+    gallery = Gallery(control.config.gallery_path)
+    alone = reviews.reviewer(control.config, gallery)(visit, None)
+    monkeypatch.delattr(reviews, "fit_household")
+    control.config.node_dir.mkdir(parents=True)
+    with channel.listening(control.config.node_dir, lambda request: requests.answer(control, request)):
+        review = reviews.reviewer(control.config, gallery)
+        assert review(visit, None) == alone
+        assert (alone.plainly, review(visit, "ann").plainly) == ("Ann", None)
+
+
 def test_the_camera_state_goes_out_before_the_room_empties(stage, control):
     stage.play(1, {1: ANN})
     stage.heard.clear()
@@ -197,8 +214,10 @@ def test_a_reload_that_cannot_be_used_changes_nothing(stage, control, keys, word
 
 
 VALUES = st.none() | st.booleans() | st.integers() | st.text(max_size=8) | st.lists(st.integers(), max_size=2)
-ACTIONS = st.sampled_from(["forget", "enroll", "start_enrolment", "enrolment", "finish_enrolment", "x"])
-KEYS = st.sampled_from(["name", "person", "track", "id", "visit", "force", "replace"])
+ACTIONS = st.sampled_from(
+    ["forget", "review", "enroll", "start_enrolment", "enrolment", "finish_enrolment", "x"]
+)
+KEYS = st.sampled_from(["name", "cues", "person", "track", "id", "visit", "force", "replace"])
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

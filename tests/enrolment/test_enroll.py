@@ -78,7 +78,7 @@ def test_another_enrolled_person_is_refused_unless_forced(home):
 
 
 def test_someone_who_leaves_and_comes_back_makes_one_visit_without_the_sensors_slips(home):
-    home.run("enroll", "Ann", one_after_another(home.folder / "twice.jsonl", (1, 10), (0.6, 1.5), (1, 10)))
+    home.run("enroll", "Ann", one_after_another(home.folder / "twice.jsonl", (1, 10), (1.5, 1.5), (1, 10)))
     ((visit,),) = [person.visits for person in Gallery(home.gallery).people()]
     assert len(visit.visit.body.t) == 2 * 10 * skeletons.FPS
 
