@@ -6,7 +6,7 @@ from edged.simulator.gait import Build
 CHILD = Figure(
     "Mia",
     Build(thigh=0.25, shin=0.23, hips=0.13, torso=0.38, shoulders=0.26, neck=0.18, upper_arm=0.19,
-          forearm=0.16, hand=0.055, foot=0.12, stride=0.5, arm_swing=0.7, arm_spread=0.3),
+          forearm=0.16, hand=0.055, foot=0.12, stride=0.42, arm_swing=0.4, arm_spread=0.3),
     shirt=(60, 196, 246), trousers=(150, 110, 50), hair=(40, 78, 140), head_m=0.11, girth=0.75,
 )  # fmt: skip
 LONG_LEGGED = Figure(
