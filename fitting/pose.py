@@ -16,7 +16,7 @@ from fitting.body import Recipe, fit_prior
 from fitting.projection import save_prior
 
 # The features are the same in a mirror. The four scenarios differ in place, clothes and zoom, as days do.
-RECIPE = Recipe(np.asarray, keep=32, limit=4.0, short_s=2.0, shrink=0.2, shrink_between=0.2, other_day=1.0)
+RECIPE = Recipe(np.asarray, keep=32, limit=4.0, short_s=2.0, shrink=0.2, shrink_between=0.05, other_day=1.0)
 
 
 def fit_pose(takes: Iterable[Take]) -> dict[str, Floats]:

@@ -15,8 +15,8 @@ OLDEST_YEARS = 10.0  # a board whose clock is wrong must not forget everyone
 # Two visits differ by a mean square of about 1. Far below that they are one sitting, and count once.
 SAME_SITTING, COPY = 0.1, 0.02
 LATER_VISITS = 2.0  # differ from the enrolled ones this much more than those do from each other
-STEADY, UNSTEADIEST = 0.55, 3.0  # steadiness that earns a block its full weight, and the most there can be
-UNPROVEN = 0.3  # the weight of a block that adapts, until then; more lets one viewpoint pass for one person
+STEADY, UNSTEADY, UNSTEADIEST = 0.45, 0.7, 3.0  # a block that adapts has no ceiling below the first
+CEILING = 1.5  # on its log-likelihood ratio above the second; more lets one viewpoint pass for one person
 MOST_ALIKE = 0.8  # the household's own centre is never trusted beyond this correlation
 FAR_OUT = 2.0  # people beyond this mean square are put there by the camera rather than by nature
 MOST_UNUSUAL = 2.0  # the allowance for bad tracking stops here, so that a giant can still be a stranger
@@ -34,10 +34,9 @@ class Beliefs:
     steadiness: float  # multiplies every s
 
     @property
-    def weight(self) -> float:
-        """What the block's log-likelihood ratio is multiplied by."""
-        earned = np.interp(self.steadiness, (STEADY, 1.0), (1.0, UNPROVEN)) if self.block.adapts else 1.0
-        return self.block.weight * float(earned)
+    def damping(self) -> float:
+        """One over the bound that the block's log-likelihood ratio approaches."""
+        return float(np.interp(self.steadiness, (STEADY, UNSTEADY), (0, 1 / CEILING))) * self.block.adapts
 
     def lenient(self, track: Statistic) -> Statistic:
         """Widen a track's variance to allow for a resident who is seen badly."""
@@ -54,7 +53,7 @@ def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) 
     apart = {index: _apart([visit for visit, _ in own]) for index, own in enumerate(visits) if len(own) > 1}
     steadiness = _steadiness(list(apart.values())) if block.adapts else 1.0
 
-    precision = np.tile(1 / block.between, (len(people), 1))
+    precision = np.zeros((len(people), len(block.between)))
     pulled = np.zeros_like(precision)
     for index, own in enumerate(visits):
         copies = (
@@ -67,9 +66,14 @@ def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) 
             weight = 1 / (count * (visit.variance * block.enrolled * steadiness + drift))
             precision[index] += weight
             pulled[index] += weight * visit.mean
-    centre = _centre(block, (pulled / precision)[has])
-    mean = (pulled + centre / block.between) / precision - centre
-    return Beliefs(block, mean.T.copy(), 1 / precision.T.copy(), has.astype(np.float64), centre, steadiness)
+    centre = _centre(block, (pulled / (precision + 1 / block.between))[has])
+    pulled -= precision * centre
+    # The population has heavy tails. Drawn toward it as others are, a child would land on a larger child.
+    squares = pulled**2 / np.maximum(precision * (1 + precision * block.between), 1e-300)
+    variance = 1 / (precision + 1 / (block.between * np.maximum(squares.mean(axis=1, keepdims=True), 1)))
+    return Beliefs(
+        block, (variance * pulled).T.copy(), variance.T.copy(), has.astype(np.float64), centre, steadiness
+    )
 
 
 def _apart(visits: Sequence[Statistic]) -> Floats:

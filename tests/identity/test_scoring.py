@@ -1,5 +1,4 @@
 import json
-from dataclasses import replace
 from importlib import resources
 
 import numpy as np
@@ -58,7 +57,8 @@ def oracle(beliefs, track, log_prior):
                 )
                 for mean, spread in hypotheses
             )
-            ratios = each.weight * own.trust * (np.array(densities) - population)
+            ratios = block.weight * own.trust * (np.array(densities) - population)
+            ratios /= 1 + np.abs(ratios) * each.damping
             totals[:, person] += np.maximum(ratios, np.log(block.fluke))
     shares = [1 - RELATIVES - NEIGHBOURS, *np.repeat([RELATIVES, NEIGHBOURS], count) / count]
     return log_softmax(np.append(totals[0], logsumexp([0, *totals[1:].ravel()], b=shares)) + log_prior)
@@ -108,6 +108,13 @@ def test_enrolment_follows_the_formula_and_old_visits_count_for_less():
     np.testing.assert_allclose(beliefs.mean[:, 0], variance * (new.mean / new.variance + old.mean / aged))
 
 
+def test_two_people_far_outside_the_population_are_not_drawn_onto_each_other():
+    block = Block("walk", "body", np.full(40, 0.7))
+    small, smaller = ({"walk": Statistic(np.full(40, far), np.ones(40))} for far in (4.0, 6.0))
+    scorer = VisitScorer({"walk": believe(block, [[(small, 0.0)], [(smaller, 0.0)]])})
+    assert [each.log_ratio.argmax() for each in scorer.score([small, smaller], [np.zeros(3)] * 2)] == [0, 1]
+
+
 def test_one_sitting_enrolled_ten_times_counts_once():
     visit = ({"walk": Statistic(np.arange(11.0), np.ones(11))}, 0.0)
     once, often = (believe(BLOCKS[0], [[visit] * times]) for times in (1, 10))
@@ -129,7 +136,10 @@ def test_a_camera_that_shifts_everyone_costs_no_names_and_gives_none_away():
 
     residents = np.tile(people[:5], (20, 1))
     assert named(block, people[5:]) < 0.01
-    assert named(block, residents) > 0.7 > named(replace(block, likeness=None), residents)
+    assert named(block, residents) > 0.7
+    assert believe(block, [[(visit(own), 0.0)] for own in people[:5]]).centre.mean() == pytest.approx(
+        4, abs=0.6
+    )
 
 
 def test_visits_that_repeat_well_make_a_block_that_adapts_sharper():
@@ -140,8 +150,8 @@ def test_visits_that_repeat_well_make_a_block_that_adapts_sharper():
         return believe(BLOCKS[0], [own])
 
     assert beliefs(0.3).steadiness < beliefs(0.3, visits=1).steadiness == 1 < beliefs(1.5).steadiness
-    assert beliefs(0.3).weight == 1
-    assert beliefs(0.3, visits=1).weight == beliefs(1.5).weight < 0.5
+    assert beliefs(0.3).damping == 0
+    assert beliefs(0.3, visits=1).damping == beliefs(1.5).damping > 0.5
 
 
 @pytest.mark.parametrize("model", graphs.MODELS)
