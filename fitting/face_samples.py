@@ -9,9 +9,7 @@ import numpy as np
 
 from edged.models.networks import Networks
 from edged.records.arrays import Floats, Image
-from edged.vision.crops import Crop
 from edged.vision.detectors import Detection
-from edged.vision.face_mesh import CHIN, FOREHEAD, MARGIN, fit_mesh
 from edged.vision.face_reader import FaceReader, shrunk
 from edged.vision.photos import faces_in_photo
 
@@ -54,37 +52,6 @@ def _looks(image: Image, networks: Networks, copies: int, seed: int) -> Iterator
                 copy, tuple(centre), scale * face.side, face.roll, photo=False
             ):
                 yield again.values, True
-        if copies:
-            copy = with_glasses(image, face, networks, random)
-            if again := FaceReader(networks).read(copy, face.centre, face.side, face.roll, photo=False):
-                yield again.values, True
-
-
-def with_glasses(image: Image, face: Detection, networks: Networks, random: np.random.Generator) -> Image:
-    """Draw a pair of glasses. People put them on and off, and few in the data do so between photos."""
-    window = Crop(*face.centre, MARGIN * face.side, face.roll)
-    points = fit_mesh(networks.face_mesh, image, window).points
-    eyes = np.array([points[[33, 133]].mean(axis=0), points[[362, 263]].mean(axis=0)])
-    across, down = eyes[1] - eyes[0], points[CHIN] - points[FOREHEAD]
-    apart = np.linalg.norm(across)
-    down *= apart / np.linalg.norm(down)
-    forward = np.cross(down, across) / apart
-    turn = np.linspace(0, 2 * np.pi, 41)
-    shape = np.column_stack([np.cos(turn), np.sin(turn)])
-    shape = np.sign(shape) * np.abs(shape) ** random.uniform(0.45, 1) * (0.42, random.uniform(0.24, 0.38))
-    rims = eyes[:, None] + shape @ np.array([across, down]) + 0.2 * forward + random.uniform(0, 0.1) * down
-    bridge = np.array([rims[0, -4], rims[1, 23]])
-    arms = [np.array([rims[0, 23], points[127]]), np.array([rims[1, -4], points[356]])]
-    lenses, wires = (
-        [np.round(16 * line[:, :2]).astype(np.int32) for line in part] for part in (rims, [bridge, *arms])
-    )
-    glare = cv2.fillPoly(image.copy(), lenses, [random.uniform(0, 255)] * 3, cv2.LINE_AA, shift=4)
-    share = random.uniform(0, 0.25)
-    thickness = max(1, round(apart * random.uniform(0.02, 0.09)))
-    drawn = cv2.addWeighted(glare, share, image, 1 - share, 0)
-    colour = [random.uniform(5, 70)] * 3
-    cv2.polylines(drawn, lenses + wires, isClosed=False, color=colour, thickness=thickness, shift=4)
-    return cv2.GaussianBlur(drawn, (0, 0), 0.6)
 
 
 def spoil(image: Image, face: Detection, random: np.random.Generator) -> tuple[Image, float]:

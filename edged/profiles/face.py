@@ -36,15 +36,14 @@ FLEETING = 0.2  # a view with a smaller share of the looks is dropped if it show
 
 # A look's variance is 0.5 in a studio, 2 to 10 from a camera across a room, and more at under 20 pixels.
 FAIR_VARIANCE = 3.0  # not worth complaining of
-ENROL_VARIANCE = 12.0  # worse looks say more of the camera than of the person
-MAX_VARIANCE = 15.0  # worse looks mislead as often as they help
+MAX_VARIANCE = 12.0  # worse looks say more of the camera than of the person
 
 # Chosen at a threshold of 0.99, on people and whole sets that were left out of the prior's fit.
-OTHER_DAY = 0.66  # the variance that no look removes; lower names more in one sitting, and fewer next week
-LOOK_SCALE = 0.56  # of the looks' own variance, whose fit counts OTHER_DAY in already
+OTHER_DAY = 0.88  # the variance that no look removes; lower names more in one sitting, and fewer next week
+LOOK_SCALE = 0.64  # of the looks' own variance, whose fit counts OTHER_DAY in already
 SHARED = 0.35  # the share of a look's variance that the visit's other views do not average out
-TILT = 0.375  # s grows as this power of B: what differs most between people also shifts most between cameras
-WEIGHT = 0.69  # higher names more residents, and more strangers of an origin that the data lacks
+TILT = 0.3  # s grows as this power of B: what differs most between people also shifts most between cameras
+WEIGHT = 0.67  # higher names more residents, and more strangers of an origin that the data lacks
 KINSHIP = 0.3  # higher names fewer relatives, and fewer residents who are seen badly
 TAILS = 80.0  # heavier tails cost residents on poor cameras, and spared no stranger
 LIKENESS = 0.06  # about what two people of one set share
@@ -92,8 +91,8 @@ class FaceCue:
         )
         self._shape = (between / np.median(between)) ** TILT
 
-    def start(self, *, enrolling: bool = False) -> "FaceSummary":
-        return FaceSummary(self, ENROL_VARIANCE if enrolling else MAX_VARIANCE)
+    def start(self, *, enrolling: bool = False) -> "FaceSummary":  # noqa: ARG002
+        return FaceSummary(self)
 
     def statistic(self, estimates: Floats, variances: Floats) -> Statistic:
         """Pool the [n, d] estimates of distinct views, whose variances are [n]."""
@@ -148,8 +147,8 @@ class _View:
 class FaceSummary:
     """The distinct views of one face."""
 
-    def __init__(self, cue: FaceCue, limit: float) -> None:
-        self._cue, self._limit = cue, limit
+    def __init__(self, cue: FaceCue) -> None:
+        self._cue = cue
         self._views: list[_View] = []
         self._best: tuple[float, Floats] | None = None  # the best look's variance and flaws
 
@@ -165,7 +164,7 @@ class FaceSummary:
         ):
             if self._best is None or variance < self._best[0]:
                 self._best = variance, own
-            if variance <= self._limit:
+            if variance <= MAX_VARIANCE:
                 self._take(_View(embedding, estimate, 1 / variance, 1 / variance))
 
     def statistics(self) -> dict[str, Statistic]:

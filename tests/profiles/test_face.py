@@ -12,8 +12,8 @@ from tests.support.faces import FAR, face_looks
 CUE = FaceCue()
 
 
-def summary_of(*looks, enrolling=False):
-    summary, values = CUE.start(enrolling=enrolling), np.concatenate(looks)
+def summary_of(*looks):
+    summary, values = CUE.start(), np.concatenate(looks)
     summary.add(np.arange(len(values), dtype=float), values)
     return summary
 
@@ -66,12 +66,6 @@ def test_one_lucky_frame_does_not_outweigh_a_track():
 def test_poor_looks_at_different_people_do_not_resemble_each_other():
     pairs = [(statistic(face_looks(n, **FAR)), statistic(face_looks(n + 50, **FAR))) for n in range(50)]
     assert abs(np.mean([likeness(*pair) for pair in pairs])) < 0.05
-
-
-def test_enrolment_is_stricter_than_recognition():
-    look = face_looks(1, size=21.0, sharpness=0.05, presence=6.0)
-    assert summary_of(look).statistics()
-    assert not summary_of(look, enrolling=True).statistics()
 
 
 def test_a_hopeless_look_is_no_evidence_and_says_why():
