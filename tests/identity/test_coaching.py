@@ -1,4 +1,6 @@
+from dataclasses import replace
 from datetime import datetime, timezone
+from itertools import groupby
 
 import numpy as np
 import pytest
@@ -91,13 +93,11 @@ def test_a_visit_of_someone_enrolled_is_plainly_them_unless_it_is_for_them(seen)
     assert review(seen(3), None, home) == Review()
 
 
-def test_a_lookalike_is_warned_of_but_not_refused():
-    one, other = face_looks(1, 1), face_looks(2)
-    centre = np.mean([face_looks(person) for person in range(100, 400)], axis=0)
-    blend = Visit(
-        face=Series(face_visit(1).face.network, np.zeros(1), centre + 0.7 * (one + other - 2 * centre))
-    )
-    assert review(blend, None, household(Ann=face_visit(1))) == Review(None, ("Ann",))
+def test_a_growing_likeness_is_first_warned_of_and_then_refused():
+    home, nobody = household(Ann=face_visit(1)), face_visit(2).face
+    blends = [nobody.values + share * (face_looks(1, 1) - nobody.values) for share in np.linspace(0, 1, 41)]
+    reviews = [review(Visit(face=replace(nobody, values=blend)), None, home) for blend in blends]
+    assert [each for each, _ in groupby(reviews)] == [Review(), Review(None, ("Ann",)), Review("Ann")]
 
 
 def test_nobody_is_resembled_in_an_empty_house_or_under_a_published_rule():
