@@ -60,13 +60,18 @@ class Subject:
         if self.dormant(t) and any(box.covered_by(other.grown(0.2)) > 0.3 for other in passing):
             return False
         if changed <= pace.STIRRING and not focus.confirmed:
-            return self.life.shown
+            return self.life.shown or (self.proven_t is None and t - self.tried_t > DORMANT_AFTER_S / 2)
         hurry = self.urgent(focus, others) and changed > pace.STIRRING
         return hurry or t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed)
 
     def dormant(self, t: float) -> bool:
         """Whether this is most likely a picture of a person."""
         return not self.life.shown and t - self.born_t > DORMANT_AFTER_S
+
+    def on_show(self, t: float, motion: Motion) -> bool:
+        """Whether this is such a picture, and nobody stands before its head."""
+        top = self.sight.box._replace(height=self.sight.box.height / 4).grown(-0.2)
+        return self.dormant(t) and motion.changed(top, self.thumbnail) < pace.MOVING
 
     def urgent(self, focus: Focus, others: list[Box]) -> bool:
         """Whether the person is about to be confirmed, or is walking past another."""
@@ -107,7 +112,7 @@ class Subject:
         if is_a_person(networks, image, sight, known=focus.confirmed):
             return replace(sight, proven=True)
         self.proof_tries += 1
-        on_trial = self.proven_t is None and self.proof_tries < PROOF_TRIES
+        on_trial = self.proven_t is None and self.proof_tries < PROOF_TRIES and not self.dormant(t)
         return sight if on_trial else None
 
     def by_face(self, networks: Networks, image: Image) -> Sight | None:

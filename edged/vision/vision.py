@@ -92,13 +92,16 @@ class Vision:
         for subject in sorted(due, key=lambda each: (not foci[each].confirmed, each.missing, each.born_t)):
             sight = subject.follow(self._networks, t, image, foci[subject], motion)
             proven = subject.proven_t is not None
-            rivals = [other for other in holders if foci[other].confirmed >= foci[subject].confirmed]
-            if sight and any(sight.same_person(other.sight) for other in rivals):
+            rivals = [
+                other.sight
+                for other in holders
+                if foci[other].confirmed >= foci[subject].confirmed or other.on_show(t, motion)
+            ]
+            if sight and any(sight.same_person(rival) or rival.has_head_at(sight.head) for rival in rivals):
                 seated = proven and not pace.walking(foci[subject])
                 sight = subject.by_face(self._networks, image) if seated else None
             if sight is None or any(
-                sight.same_person(other.sight) or (not proven and sight.part_of(other.sight))
-                for other in rivals
+                sight.same_person(rival) or (not proven and sight.part_of(rival)) for rival in rivals
             ):
                 subject.missing = True
                 continue

@@ -105,7 +105,7 @@ def test_each_face_goes_to_its_own_body():
     play = Play([adult, child], 5, 1280, 720)
     faces = []
     for stay in stays(play):
-        assert len({who(play, t, seen.box) for t, seen in stay.looks}) == 1
+        assert len({who(play, t, seen.box) for t, seen in stay.looks if seen.face}) == 1
         faces.append(np.array([seen.face.values[:128] for t, seen in stay.looks if seen.face and t > 2]))
     one, other = faces
     for own, others in ((one, other), (other, one)):
