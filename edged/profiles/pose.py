@@ -15,7 +15,7 @@ VISIBLE = 0.5  # the network guesses at a landmark below this
 JITTER = 0.02  # in body lengths; a smaller change of pose is taken for noise
 STEP = 0.08  # a smaller change between the ankles is taken for shuffling
 UPRIGHT_TRUNK, UPRIGHT_THIGHS = 0.94, 0.85  # cosines to the picture's vertical
-SIDEWAYS = 0.3  # the sine of the turn away from the camera; lower takes more looks, and more distorted ones
+SIDEWAYS = 0.5  # the sine of the turn away from the camera; lower takes more looks, and more distorted ones
 
 # Landmarks. Those of a pair are the left one's, and the right one follows it.
 NOSE, EYES, EAR, MOUTH = 0, [2, 5], 7, 9

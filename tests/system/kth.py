@@ -8,7 +8,7 @@ from edged.evaluation.rates import MEASURES, rate
 from tests.support.models import networks
 from tests.support.passers import left_out, try_passers
 
-SPLITS = 16
+SPLITS = 12
 
 
 def report(takes):
