@@ -19,14 +19,14 @@ from edged.records.observations import POSE_NETWORK
 from edged.records.tracks import Series, Visit
 
 # The level that needs no advice. One clear visit gives a face this; a body takes two walks.
-GOOD = {"face": 0.42, "body": 0.8}
+GOOD = {"face": 0.4, "body": 0.8}
 USUAL_WALKS = 3  # if so many are not enough, they were too much alike
 FULL_VIEWS, FULL_LOOKS = 6, 50  # either fills a sitting's face; someone who keeps still just takes longer
 FULL_WALK = 0.85  # of the precision that an endless walk would reach
 
 # Log-likelihood ratios against a stranger. The first two bar an enrolment, so they must hardly ever be wrong.
 PLAINLY = 7.5
-DIFFERENT = -10.0
+DIFFERENT = -8.0
 RESEMBLES = 2.0
 
 FACE_ADVICE = dict(

@@ -32,13 +32,13 @@ def rates_of(draws):
 def test_posed_photos_name_people_on_cctv(data):
     protocol = Protocol(enroll="posed", test="cctv", draws=27, strangers=40)
     rates = rates_of(draw_households(takes_in(data / "frmdb"), protocol))
-    assert rates["right"] >= 0.78
+    assert rates["right"] >= 0.8
     assert rates["wrong"] <= 0.005
     assert rates["strangers_named"] <= 0.005
     assert rates["residents_called_stranger"] <= 0.005
 
 
-@pytest.mark.parametrize(("name", "floor"), [("orl", 0.95), ("london", 0.98)])
+@pytest.mark.parametrize(("name", "floor"), [("orl", 0.97), ("london", 0.99)])
 def test_one_photo_names_another_and_strangers_are_called_so(data, name, floor):
     rates = rates_of(draw_households(takes_in(data / name), Protocol(visits=1, draws=40, strangers=40)))
     assert rates["right"] >= floor
@@ -49,7 +49,7 @@ def test_one_photo_names_another_and_strangers_are_called_so(data, name, floor):
 
 
 def test_a_stranger_is_seldom_named_after_their_closest_lookalike(data):
-    assert rates_of(lookalike_draws(takes_in(data / "london")))["strangers_named"] <= 0.05
+    assert rates_of(lookalike_draws(takes_in(data / "london")))["strangers_named"] <= 0.04
 
 
 def test_nobody_in_the_homes_gets_another_name_or_raises_a_false_alarm(data):
