@@ -31,7 +31,7 @@ class Beliefs:
     variance: Floats  # [d, H]
     has: Floats  # [H], 0 for those who lack the block
     centre: Floats  # [d], the mean of the people whom this household and camera are drawn from
-    steadiness: float  # multiplies every s
+    steadiness: float  # V, which is 1 in the prior; the rest of s is frame noise, and stays
 
     @property
     def damping(self) -> float:
@@ -42,7 +42,7 @@ class Beliefs:
         """Widen a track's variance to allow for a resident who is seen badly."""
         square = float(np.mean((track.mean - self.centre) ** 2 / (self.block.between + track.variance)))
         unusual = min(max(square / self.block.usual, 1.0), MOST_UNUSUAL)
-        factor = self.block.leniency * track.leniency * unusual**2 / min(self.steadiness, 1.0)
+        factor = self.block.leniency * track.leniency * unusual**2
         return Statistic(track.mean, track.variance * factor, track.trust)
 
 
@@ -63,7 +63,7 @@ def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) 
         )
         for (visit, years), count in zip(own, copies, strict=True):
             drift = min(max(years, 0.0), OLDEST_YEARS) * block.drift_per_year * block.between
-            weight = 1 / (count * (visit.variance * block.enrolled * steadiness + drift))
+            weight = 1 / (count * ((visit.variance + (steadiness - 1)) * block.enrolled + drift))
             precision[index] += weight
             pulled[index] += weight * visit.mean
     centre = _centre(block, (pulled / (precision + 1 / block.between))[has])

@@ -52,9 +52,9 @@ def oracle(beliefs, track, log_prior):
             m, p, b, k = each.mean[:, person], each.variance[:, person], block.between, block.kinship
             hypotheses = [(m, p), (k * m, (1 - k**2) * b + k**2 * b / (1 + b)), (m, 2 * b), (0 * m, b)]
             *densities, population = (
-                multivariate_t(mean, np.diag(spread + own.variance * each.steadiness), block.tails).logpdf(
-                    own.mean - each.centre
-                )
+                multivariate_t(
+                    mean, np.diag(spread + own.variance + each.steadiness - 1), block.tails
+                ).logpdf(own.mean - each.centre)
                 for mean, spread in hypotheses
             )
             ratios = block.weight * own.trust * (np.array(densities) - population)
