@@ -17,9 +17,9 @@ LONG_LEGGED = Figure(
 )  # fmt: skip
 BROAD = Figure(
     "Omar",
-    Build(thigh=0.37, shin=0.35, hips=0.24, torso=0.62, shoulders=0.46, neck=0.25, upper_arm=0.33, forearm=0.3,
-          stride=0.27, stance=0.07, arm_swing=0.12, arm_spread=0.2, elbow_bend=0.1,
-          lean=-0.04, stoop=0.0),
+    Build(thigh=0.37, shin=0.35, hips=0.24, torso=0.62, shoulders=0.46, neck=0.25,
+          upper_arm=0.33, forearm=0.3, stride=0.27, stance=0.07, arm_swing=0.12, arm_spread=0.2,
+          elbow_bend=0.1, lean=-0.04, stoop=0.0),
     shirt=(104, 150, 48), trousers=(92, 104, 122), skin=(118, 156, 206), hair=(34, 38, 46), girth=1.1,
 )  # fmt: skip
 MIDDLING = Figure("Visitor", shirt=(178, 108, 120), trousers=(124, 84, 56), hair=(84, 138, 178))
