@@ -1,6 +1,8 @@
 """The clothes cue: the colour of torso and legs, trusted as far as it is unusual."""
 
 import math
+from collections import deque
+from statistics import median
 
 import numpy as np
 
@@ -19,8 +21,8 @@ DULL, VIVID = 9.0, 20.0
 DULL_TRUST = 0.1  # more lets two people in black lend each other a name
 LAMP_TINT = 1.3  # lamps shift b more than a
 CHANGED = 0.2  # the chance that a garment was changed or covered
-FRESH_LOOK_S = 0.2  # looks closer together share one look's weight
-FADING_S = 20.0  # the mean follows a coat taken off, or a lamp switched on, in about this time
+FRESH_LOOK_S = 0.15  # a look that follows another sooner adds nothing
+KEPT_LOOKS = 40  # more is steadier, and slower to follow a coat taken off or a lamp switched on
 
 _GARMENTS = {"clothes.torso": 1.0, "clothes.legs": 0.5}  # trousers are more alike than tops
 
@@ -38,34 +40,32 @@ class ClothesCue:
 
 
 class ClothesSummary:
-    """A fading mean of each garment, over the looks that show it in colour."""
+    """The median of each garment's latest looks in colour. A mean would take in the furniture passed by."""
 
     def __init__(self) -> None:
-        self._sums = np.zeros((len(_GARMENTS), len(CENTRE)))
-        self._looks = np.zeros(len(_GARMENTS))
+        self._looks: dict[str, deque[list[float]]] = {name: deque(maxlen=KEPT_LOOKS) for name in _GARMENTS}
         self._last_t = -math.inf
 
     def add(self, t: Floats, values: Floats) -> None:
-        for now, garments in zip(t.tolist(), values, strict=True):
-            since_s, self._last_t = max(now - self._last_t, 0.0), now
-            seen = np.isfinite(garments).all(axis=1)
-            kept = np.where(seen, math.exp(-min(since_s, 1.0) / FADING_S), 1.0)
-            weight = seen * min(since_s / FRESH_LOOK_S, 1.0)
-            self._sums = self._sums * kept[:, None] + np.nan_to_num(garments) * weight[:, None]
-            self._looks = self._looks * kept + weight
+        for now, garments in zip(t.tolist(), values.tolist(), strict=True):
+            if now - self._last_t >= FRESH_LOOK_S:
+                self._last_t = now
+                for looks, colour in zip(self._looks.values(), garments, strict=True):
+                    if math.isfinite(sum(colour)):
+                        looks.append(colour)
 
     def statistics(self) -> dict[str, Statistic]:
         return {
-            name: _statistic(total / looks, looks)
-            for name, total, looks in zip(_GARMENTS, self._sums, self._looks, strict=True)
-            if looks >= 1
+            name: _statistic(np.array([median(each) for each in zip(*looks, strict=True)]), len(looks))
+            for name, looks in self._looks.items()
+            if looks
         }
 
     def lack(self) -> str | None:
         return None
 
 
-def _statistic(colour: Floats, looks: float) -> Statistic:
+def _statistic(colour: Floats, looks: int) -> Statistic:
     chroma = math.hypot(colour[1], colour[2] / LAMP_TINT)
     trust = float(np.interp(chroma, (DULL, VIVID), (DULL_TRUST, 1.0)))
     return Statistic((colour - CENTRE) / WITHIN, np.full(len(colour), 1 + 2 / looks), trust)
