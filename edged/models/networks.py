@@ -28,7 +28,7 @@ class Network:
 
     @property
     def provider(self) -> str:
-        """What runs it now. The runtime falls back without raising, so this may change at the first run."""
+        """What really runs it: the runtime leaves out a provider that it cannot use, without raising."""
         return str(self._session.get_providers()[0])
 
 

@@ -2,7 +2,9 @@
 
 import ctypes
 import functools
+import logging
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,6 +14,8 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 import onnxruntime
 
 from edged.files import make_folder
+
+log = logging.getLogger(__name__)
 
 Session: TypeAlias = onnxruntime.InferenceSession
 Provider: TypeAlias = tuple[str, dict[str, Any]]
@@ -59,14 +63,30 @@ def open_session(
         # An engine only fits the software that built it, and a new JetPack brings a new kernel.
         engine_cache /= f"{onnxruntime.__version__}-{os.uname().release}"
         make_folder(engine_cache)
-    session = onnxruntime.InferenceSession(
-        model,
-        options,
-        providers=choose_providers(available, engine_cache),
-        disabled_optimizers=_WIDENERS if accelerate else [],
+    session = _on_first_that_loads(
+        lambda providers: onnxruntime.InferenceSession(
+            model,
+            options,
+            providers=providers,
+            enable_fallback=False,
+            disabled_optimizers=_WIDENERS if accelerate else [],
+        ),
+        choose_providers(available, engine_cache),
     )
     _return_freed_memory()
     return session
+
+
+def _on_first_that_loads(load: Callable[[list[Provider]], Session], providers: list[Provider]) -> Session:
+    """Step down the list. The runtime's own way prints to standard output, and in 1.23 it skips CUDA."""
+    try:
+        return load(providers)
+    except (RuntimeError, ValueError) as error:
+        if len(providers) == 1:
+            raise
+        log.warning("%s cannot be loaded, so %s is tried. -v says why.", providers[0][0], providers[1][0])
+        log.debug("%s", error)
+    return _on_first_that_loads(load, providers[1:])
 
 
 @functools.cache

@@ -84,3 +84,20 @@ def test_providers_go_tensorrt_then_cuda_then_cpu_and_no_others(tmp_path):
 def test_idle_threads_do_not_spin():
     session = runtime.open_session(shelf.find_converted(models_dir(), catalogue.FACE_MESH), threads=2)
     assert session.get_session_options().get_session_config_entry("session.intra_op.allow_spinning") == "0"
+
+
+def test_cuda_is_tried_when_tensorrt_cannot_load(monkeypatch, caplog):
+    real, tried = runtime.onnxruntime.InferenceSession, []
+
+    def without_a_gpu(model, options, *, providers, **others):
+        tried.append(providers[0][0])
+        if tried[-1] != runtime.CPU:
+            raise RuntimeError("its library is missing")
+        return real(model, options, providers=providers, **others)
+
+    order = [runtime.TENSORRT, runtime.CUDA, runtime.CPU]
+    monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", without_a_gpu)
+    monkeypatch.setattr(runtime.onnxruntime, "get_available_providers", lambda: order)
+    runtime.open_session(shelf.find_converted(models_dir(), catalogue.FACE_MESH), accelerate=True)
+    assert tried == order
+    assert caplog.text.count("cannot be loaded") == 2
