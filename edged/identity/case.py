@@ -63,7 +63,6 @@ class Case:
     carried: Mapping[str, float] = field(default_factory=dict)  # prior owed to names from before the stretch
     recent: list[Taken] = field(default_factory=list)  # since the last check that it is still the same person
     odd: list[Taken] = field(default_factory=list)  # of the last check, if that spoke of someone else
-    worn: Statistics = field(default_factory=dict)  # clothes to remember, once the stretch is over
 
     @property
     def unproven(self) -> bool:
@@ -85,5 +84,5 @@ class Case:
 
     def restart(self, evidence: Evidence, t: float, carried: Mapping[str, float]) -> None:
         self.evidence, self.began_t, self.carried = evidence, t, carried
-        self.scored_t, self.doubt, self.recent, self.odd, self.worn = -np.inf, 0.0, [], [], {}
+        self.scored_t, self.doubt, self.recent, self.odd = -np.inf, 0.0, [], []
         self.face_seen = self.proven = False

@@ -160,8 +160,7 @@ class Recogniser:
         elif odd is not None:
             case.odd = case.recent if odd else []
         case.recent = []
-        if case.held and not odd:
-            self._learn_clothes(case)
+        self._prove(case)
 
     def _pass_on(self, case: Case) -> None:
         """Drop what was seen before the odd spell, and the name that came of it."""
@@ -199,7 +198,7 @@ class Recogniser:
             case.held = judge.household.ids[best]
             self._describe(case)
             self._emit("identified", case, away_for=self._recall.away_for(case.held, case.began_t))
-            self._learn_clothes(case)
+            self._prove(case)
             return
         if judge.is_stranger(case, scores):
             case.held = STRANGER
@@ -220,16 +219,15 @@ class Recogniser:
             self._describe(holder)
         return holder.held is None
 
-    def _learn_clothes(self, case: Case) -> None:
-        statistics = case.evidence.statistics()
-        case.proven = case.proven or self._judge.named_by_self(statistics) == case.held
-        if case.proven:
-            case.worn = split_clothes(statistics)[1]
+    def _prove(self, case: Case) -> None:
+        if case.unproven:
+            case.proven = self._judge.named_by_self(case.evidence.statistics()) == case.held
 
     def _remember(self, case: Case) -> None:
         """Clothes reach the memory only now, so that they never score the stretch that taught them."""
         if case.held:
-            self._recall.saw(case.held, case.track.seen_t, case.worn)
+            worn = split_clothes(case.evidence.statistics())[1] if case.proven and not case.odd else {}
+            self._recall.saw(case.held, case.track.seen_t, worn)
 
     def _revoke(self, case: Case, *, mistaken: bool = True) -> None:
         if case.held is None:
@@ -239,7 +237,7 @@ class Recogniser:
         self._emit("revoked", case)
         if mistaken:
             self._recall.forget_clothes(case.held)
-        case.held, case.worn, case.proven = None, {}, False
+        case.held, case.proven = None, False
 
     def _end(self, case: Case, reason: LeaveReason) -> None:
         if case.entered:
