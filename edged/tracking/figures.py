@@ -25,7 +25,8 @@ CROWDED_COVER = 0.5
 CROWDED_DISTANCE = 0.2  # in body sizes, across the picture
 PARTING_S, CLEAR_LEAD = 1.5, 2.0  # the joints can slip to the other person just after a crossing, too
 HEADING_MOST = 1.5
-ALIKE_MISMATCH = 1.2  # what two readings of the same clothes differ by
+ALIKE_MISMATCH, CHANGED_MISMATCH = 1.2, 4.5  # two readings of the same clothes; more than one garment
+STALE_GUESS_S = 1.5  # what an unconfirmed track saw before such a pause may have been of anyone
 LEAST_DOUBT = 0.005  # even a clear crossing costs a little
 REPLACED_ODDS_A_SECOND = 0.005  # that someone dressed alike has taken an unseen person's place
 FOUND_AGAIN_S = 0.6  # a shorter gap leaves no time for one person to replace another
@@ -66,7 +67,7 @@ class FigureTracks:
                 figure = _Figure(Trail(next(self._ids), observation, scene.t), path)
                 self._figures.append(figure)
                 matches[figure] = observation
-        gaps_s = {each: 0.0 if each.missed_since is None else scene.t - each.trail.seen_t for each in matches}
+        gaps_s = {figure: _gap_s(figure, seen[observation]) for figure, observation in matches.items()}
         for figure in self._figures:
             if figure in matches:
                 figure.trail.last, figure.trail.seen_t, figure.missed_since = matches[figure], scene.t, None
@@ -123,9 +124,17 @@ def _cost(figure: _Figure, observation: Observation, path: Path) -> float:
     return place + figure.path.clothes_mismatch(path) - FOLLOWED_BONUS * followed + penalty
 
 
+def _gap_s(figure: _Figure, seen: Path) -> float:
+    """How long another had to take the figure's place. Sitting unwatched in the same clothes is no gap."""
+    unbroken = figure.missed_since is None and figure.path.clothes_mismatch(seen) < CHANGED_MISMATCH
+    return 0.0 if unbroken and figure.trail.confirmed else seen.t - figure.trail.seen_t
+
+
 def _advance(figure: _Figure, observation: Observation, seen: Path, gap_s: float) -> None:
     trail = figure.trail
-    if trail.crowded:
+    if not trail.confirmed:
+        trail.doubt = float(gap_s > STALE_GUESS_S)
+    elif trail.crowded:
         figure.parted_t = None
     else:
         odds = _doubt_odds(figure, seen, gap_s)

@@ -1,5 +1,7 @@
 """The colours of a person's torso and legs."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -7,24 +9,12 @@ from edged.records.arrays import Floats, Image
 from edged.vision.pose import HIPS, KNEES, SHOULDERS, VISIBLE, Pose
 
 GREY_CHROMA = 2.0  # a picture whose channels differ by less is infrared, or black and white
-LEAST_IN_PICTURE = 0.4  # of a garment's samples
-
-
-def _torso_weights() -> Floats:
-    """Spread samples between the shoulders and the hips, clear of the neck and the outline."""
-    across, down = (grid.ravel() for grid in np.meshgrid(np.linspace(0.2, 0.8, 7), np.linspace(0.2, 0.8, 9)))
-    return np.column_stack(
-        [(1 - across) * (1 - down), across * (1 - down), (1 - across) * down, across * down]
-    )
-
-
-def _thigh_weights() -> Floats:
-    down = np.linspace(0.3, 1.0, 16)
-    return np.kron(np.column_stack([1 - down, down]), np.eye(2)).astype(np.float64)
-
-
-# Each garment: its corner joints, how they mix into sample points, and which of them must be seen.
-GARMENTS = ((SHOULDERS + HIPS, _torso_weights(), SHOULDERS), (HIPS + KNEES, _thigh_weights(), KNEES))
+LEAST_SAMPLES = 14
+ACROSS, DOWN = (grid.reshape(-1, 1) for grid in np.meshgrid(np.linspace(-1, 1, 9), np.linspace(0.2, 0.8, 7)))
+THIGH = np.linspace(0.3, 1.0, 16).reshape(-1, 1, 1)
+# In trunk lengths, either side of a line: a trunk seen side-on, and an arm, which is often bare.
+HALF_TRUNK, HALF_ARM = 0.17, 0.08
+ARMS = np.array([(11, 13), (13, 15), (12, 14), (14, 16)])
 
 
 def has_colour(image: Image) -> bool:
@@ -37,10 +27,10 @@ def read_clothes(image: Image, pose: Pose, *, colour: bool) -> Floats:
     """Return [2, 4]: for torso and legs the median CIE L, a and b, and the spread of L. NaN is unknown."""
     height, width = image.shape[:2]
     clothes = np.full((2, 4), np.nan, dtype=np.float32)
-    for row, (corners, weights, needed) in enumerate(GARMENTS):
-        points = (weights @ pose.points[corners]).astype(int)
-        points = points[((points >= 0) & (points < (width, height))).all(axis=1)]
-        if pose.visibility[needed].max() > VISIBLE and len(points) > LEAST_IN_PICTURE * len(weights):
+    thighs = (pose.points[HIPS] + THIGH * (pose.points[KNEES] - pose.points[HIPS])).reshape(-1, 2)
+    for row, (samples, needed) in enumerate(((_torso(pose), SHOULDERS), (thighs, KNEES))):
+        points = samples[((samples >= 0) & (samples < (width, height))).all(axis=1)].astype(int)
+        if pose.visibility[needed].max() > VISIBLE and len(points) >= LEAST_SAMPLES:
             lab = cv2.cvtColor(image[None, points[:, 1], points[:, 0]], cv2.COLOR_BGR2Lab)[0]
             ordered = np.sort(lab, axis=0) * (100 / 255, 1, 1) - (0, 128, 128)
             quarter = len(ordered) // 4
@@ -51,3 +41,16 @@ def read_clothes(image: Image, pose: Pose, *, colour: bool) -> Floats:
     if not colour:
         clothes[:, 1:3] = np.nan
     return clothes
+
+
+def _torso(pose: Pose) -> Floats:
+    """Spread samples over the trunk, clear of the neck, the outline and the arms."""
+    top, spine = pose.middle(SHOULDERS), pose.middle(HIPS) - pose.middle(SHOULDERS)
+    length = max(math.hypot(*spine), 1.0)
+    half = max(HALF_TRUNK, 0.27 * math.dist(*pose.points[SHOULDERS]) / length)
+    points: Floats = top + DOWN * spine + ACROSS * half * np.array([spine[1], -spine[0]])
+    starts, ends = pose.points[ARMS[pose.visibility[ARMS[:, 1]] > VISIBLE].T]
+    bones, offsets = ends - starts, points[:, None] - starts
+    along = ((offsets * bones).sum(axis=2) / np.maximum((bones**2).sum(axis=1), 1.0)).clip(0, 1)
+    clear = np.linalg.norm(offsets - along[..., None] * bones, axis=2) > HALF_ARM * length
+    return points[clear.all(axis=1)]

@@ -66,6 +66,14 @@ def test_other_clothes_after_a_gap_put_the_track_in_doubt():
     assert max(doubts(other, 1)) > 0.5
 
 
+def test_a_guess_that_slept_passes_nothing_on_to_whoever_wakes_it():
+    tracker, face = Tracker(), Look("face", np.zeros(135))
+    tracker.update(Scene(0, (person(0.1, face=face, alive=False),), kind="video"))
+    tracker.update(Scene(5, unwatched=frozenset({1}), kind="video"))
+    (track,) = tracker.update(Scene(10, (person(0.1, follows=1),), kind="video"))
+    assert (track.doubt, track.visit().face) == (1, None)
+
+
 def test_whoever_comes_in_where_another_walked_out_is_a_new_track():
     steps = play([*([person(0.8 + 0.015 * n)] for n in range(11)), *[[]] * 8, [person(0.95)]])
     assert [track.id for track in steps[-1]] == [2]
