@@ -26,7 +26,7 @@ def test_three_walks_name_residents_quickly_and_strangers_are_called_so(fold):
 
 
 def test_one_walk_names_most(fold):
-    shares = walks.shares(walks.try_walks(fold, Protocol(visits=1, draws=3, strangers=10)))
+    shares = walks.shares(walks.try_walks(fold, Protocol(visits=1, draws=4, strangers=25)))
     assert shares["right"] >= 0.85
     assert shares["wrong"] == 0
     assert shares["strangers_named"] <= 0.04

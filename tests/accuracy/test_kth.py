@@ -19,7 +19,7 @@ def test_the_body_points_to_the_right_walker_and_names_no_other(data):
         for path in sorted(person.glob("*.mp4"))
     ]
     results = list(try_passers([perceive(path, networks(), SETTINGS.cues) for path in paths]))
-    assert np.mean([best for _, best in results]) >= 0.6
+    assert np.mean([best for _, best in results]) >= 0.8
     assert not any(trial.misnamed or trial.called_stranger for trial, _ in results)
 
 
