@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import cache
@@ -16,6 +17,7 @@ from edged.simulator.play import Play
 from edged.sources.live import open_live
 from edged.vision.pace import IDLE_S
 from tests.support.broker import Broker, Subscriber, wait_for
+from tests.support.cameras import RtspCamera
 from tests.support.daemon import Daemon
 
 FPS = 15
@@ -69,19 +71,32 @@ def _capture_alone(camera: dict[str, object]) -> float:
 
 
 def memory(config: Path) -> Iterator[Row]:
-    """Take the peak while two people are followed and their faces are read, with every network open."""
-    camera = {"source": data_folder() / "clips/woman-and-man.mp4", "loop": True}
-    peaks = []
-    for each in (camera, _empty_room(config.parent)):
-        with Broker() as broker, _daemon(config, broker, each) as daemon:
-            for _ in range(20):
-                time.sleep(0.5)
-                usage = [process.memory_full_info() for process in family(daemon.process.pid)]
-                peaks.append((sum(one.rss for one in usage) / 1e6, sum(one.pss for one in usage) / 1e6))
-    rss, pss = map(max, zip(*peaks, strict=True))
-    # This process has the same libraries loaded, and would take a share of them off the daemon's PSS.
-    note = f"RSS, which PSS cannot exceed; PSS beside this benchmark is {pss:.0f} MB"
-    yield Row("memory of all the daemon's processes", rss, "MB", at_most=200, note=note)
+    """Take the peak while two people are followed at 720p and their faces are read."""
+    clip = data_folder() / "clips/woman-and-man.mp4"
+    stream = RtspCamera(config.parent, "bench")
+    try:
+        stream.start(clip)
+        for label, camera in {
+            "a video file": {"source": clip, "loop": True},
+            "a 720p RTSP camera": {"source": stream.url("viewer:bench")},
+        }.items():
+            with Broker() as broker, _daemon(config, broker, camera) as daemon:
+                peak = 0.0
+                for _ in range(20):
+                    time.sleep(0.5)
+                    peak = max(peak, _pss_alone_mb(daemon.process.pid))
+            yield Row(f"memory of all processes (PSS), on {label}", peak, "MB", at_most=200)
+    finally:
+        stream.stop()
+
+
+def _pss_alone_mb(pid: int) -> float:
+    """Give what PSS would be if no other process, such as this one, shared the daemon's libraries."""
+    private, files = 0, Counter[str]()
+    for mapping in (each for process in family(pid) for each in process.memory_maps()):
+        private += mapping.anonymous
+        files[mapping.path] = max(files[mapping.path], mapping.rss - mapping.anonymous)
+    return (private + files.total()) / 1e6
 
 
 def start(config: Path) -> Iterator[Row]:

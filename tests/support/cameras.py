@@ -81,15 +81,26 @@ class RtspCamera:
     def url(self, login, path="hall"):
         return f"rtsp://{login}@127.0.0.1:{self.port}/{path}"
 
-    def start(self):
+    def start(self, video=None):
+        """Publish the test card, or a video in a loop at 720p."""
         with self._log.open("w") as log:
             self.server = subprocess.Popen([shutil.which("mediamtx"), self._settings], stdout=log)
         self._wait_for("listener opened")
-        card = "-nostdin -v quiet -re -f lavfi -i testsrc=size=640x360:rate=30"
+        card = ["-f", "lavfi", "-i", "testsrc=size=640x360:rate=30"]
+        picture = ["-stream_loop", "-1", "-i", video, "-s", "1280x720"] if video else card
         coding = "-c:v libx264 -preset ultrafast -tune zerolatency -g 15 -pix_fmt yuv420p"
         coding += " -rtsp_transport tcp -f rtsp"
         self.publisher = subprocess.Popen(
-            ["ffmpeg", *card.split(), *coding.split(), f"rtsp://127.0.0.1:{self.port}/hall"]
+            [
+                "ffmpeg",
+                "-nostdin",
+                "-v",
+                "quiet",
+                "-re",
+                *picture,
+                *coding.split(),
+                f"rtsp://127.0.0.1:{self.port}/hall",
+            ]
         )
         self._wait_for("is publishing to path")
 
