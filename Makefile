@@ -41,7 +41,9 @@ bench: $(VENV)/.test $(PEERS)/.ready
 	$(BIN)/python -m benchmarks.speed --peers $(PEERS)/bin/python $(ARGS)
 
 accuracy: $(VENV)/.test $(PEERS)/.ready
-	$(BIN)/python -m benchmarks.face_accuracy --peers $(PEERS)/bin/python $(ARGS)
+	$(BIN)/python -m benchmarks.face_accuracy --peers $(PEERS)/bin/python
+	$(BIN)/python -m tests.system.kgbd "$(EDGED_DATA)"
+	$(BIN)/python -m tests.system.kth "$(EDGED_DATA)"
 
 bench-console bench-latency bench-scaling bench-slow-board: bench-%: $(VENV)/.test
 	$(BIN)/python -m benchmarks.$(subst -,_,$*) $(ARGS)

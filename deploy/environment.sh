@@ -20,6 +20,6 @@ if [[ $gpu_runtime ]]; then
     # Both builds own the folder onnxruntime/, so the one that edged depends on must go first.
     pip uninstall --yes onnxruntime
     packages=$("$folder/bin/python" -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
-    cp -r "$gpu_runtime" "$gpu_runtime/../onnxruntime" "$packages"
+    cp -R "$gpu_runtime" "$gpu_runtime/../onnxruntime" "$packages"
     pip_install onnxruntime-gpu # is there now, so this adds only what it needs
 fi

@@ -168,9 +168,9 @@ remove_service() {
 configure() {
     umask 077 # a camera's address and the broker's keys are secrets too
     if [[ -d $config ]]; then
-        cp -rL "$config" "$work/given" # it may be /etc/edged itself
+        cp -RL "$config" "$work/given" # it may be /etc/edged itself
         rm -f "$ETC"/camera-*.yaml
-        cp -r "$work/given/." "$ETC"
+        cp -R "$work/given/." "$ETC"
     elif [[ $config && ! $config -ef $ETC/config.yaml ]]; then
         cp "$config" "$ETC/config.yaml"
     elif [[ ! -e $ETC/config.yaml ]]; then

@@ -28,8 +28,10 @@ def fit_prior(samples: Samples) -> dict[str, Floats]:
     others = (people[:, None] == people) & (samples.photo[:, None] != samples.photo) & ~samples.spoilt
 
     size = flawed.shape[1]
-    drift, fading, noise = np.zeros((size, DIRECTIONS)), np.zeros(size), np.ones(size + 1)
-    centre = np.zeros(DIRECTIONS)
+    drift: Floats = np.zeros((size, DIRECTIONS))
+    fading: Floats = np.zeros(size)
+    noise: Floats = np.ones(size + 1)
+    centre: Floats = np.zeros(DIRECTIONS)
     for _ in range(ROUNDS):
         gain, variance = np.exp(-flawed @ fading), noise[0] + flawed @ noise[1:]
         estimates, precision = (looks - centre - flawed @ drift) / gain[:, None], gain**2 / variance
@@ -59,11 +61,13 @@ def fit_prior(samples: Samples) -> dict[str, Floats]:
 
 
 def _average(weights: Floats, rows: Floats) -> Floats:
-    return weights @ rows / weights.sum(axis=1, keepdims=True)
+    average: Floats = weights @ rows / weights.sum(axis=1, keepdims=True)
+    return average
 
 
 def _shrunk(covariance: Floats, share: float) -> Floats:
-    return (1 - share) * covariance + share * np.diag(covariance).mean() * np.eye(len(covariance))
+    shrunk: Floats = (1 - share) * covariance + share * np.diag(covariance).mean() * np.eye(len(covariance))
+    return shrunk
 
 
 def _project(means: Floats, within: Floats) -> Floats:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import cv2
 import numpy as np
@@ -36,7 +37,9 @@ def collect(data: Path, networks: Networks) -> Samples:
         (values, "/".join(photo.parts[:2]), photo.as_posix(), spoilt)
         for pattern, copies in SETS.items()
         for number, photo in enumerate(sorted(path.relative_to(data) for path in data.glob(pattern)))
-        for values, spoilt in _looks(cv2.imread(str(data / photo)), networks, copies, seed=number)
+        for values, spoilt in _looks(
+            cast("Image", cv2.imread(str(data / photo))), networks, copies, seed=number
+        )
     ]
     return Samples(*(np.array(column) for column in zip(*rows, strict=True)))
 
@@ -59,8 +62,10 @@ def spoil(image: Image, face: Detection, random: np.random.Generator) -> tuple[I
     scale = min(1.0, np.exp(random.uniform(np.log(16), np.log(80))) / face.side)
     if random.random() < 0.4:  # movement
         length = 2 * round(face.side * random.uniform(0.01, 0.06)) + 1
-        image = cv2.blur(image, (length, 1) if random.random() < 0.7 else (1, length))
-    light = cv2.GaussianBlur(shrunk(image, scale).astype(np.float32), (0, 0), random.uniform(0.3, 0.9))
+        image = cast("Image", cv2.blur(image, (length, 1) if random.random() < 0.7 else (1, length)))
+    light = cast(
+        "Floats", cv2.GaussianBlur(shrunk(image, scale).astype(np.float32), (0, 0), random.uniform(0.3, 0.9))
+    )
     if random.random() < 0.2:  # night vision: no colour, and skin as pale as in red light
         light = light[..., [2, 2, 2]]
     else:
@@ -70,4 +75,4 @@ def spoil(image: Image, face: Detection, random: np.random.Generator) -> tuple[I
     light += random.uniform(0, 30) + random.normal(0, random.uniform(0, 4), (*light.shape[:2], 1))
     quality = [cv2.IMWRITE_JPEG_QUALITY, int(random.integers(35, 90))]
     _, packed = cv2.imencode(".jpg", light.clip(0, 255).astype(np.uint8), quality)
-    return cv2.imdecode(packed, cv2.IMREAD_COLOR), scale
+    return cast("Image", cv2.imdecode(packed, cv2.IMREAD_COLOR)), scale

@@ -53,4 +53,4 @@ def _torso(pose: Pose) -> Floats:
     bones, offsets = ends - starts, points[:, None] - starts
     along = ((offsets * bones).sum(axis=2) / np.maximum((bones**2).sum(axis=1), 1.0)).clip(0, 1)
     clear = np.linalg.norm(offsets - along[..., None] * bones, axis=2) > HALF_ARM * length
-    return points[clear.all(axis=1)]
+    return points.compress(clear.all(axis=1), axis=0)
