@@ -19,13 +19,13 @@ WALKED_OUT_S = 0.5  # and at the picture's side, where the next to appear may we
 UNCONFIRMED_LOST_S = 0.3
 UNWATCHED_COAST_S = 0.3  # someone who has not been looked at for longer has stopped
 NEWCOMER_MISMATCH = 9.0  # an observation that fits no path better than this is someone new
-FOLLOWED_BONUS = 4.0  # the pose network was started from this track's joints
-UNCONFIRMED_PENALTY = 2.0  # a proven track gets its person back before a passing guess does
+FOLLOWED_BONUS = 1.5  # the pose network was started from this track's joints
+UNCONFIRMED_PENALTY = 4.0  # a proven track gets its person back before a passing guess does
 CROWDED_COVER = 0.5
 CROWDED_DISTANCE = 0.2  # in body sizes, across the picture
 PARTING_S, CLEAR_LEAD = 1.5, 2.0  # the joints can slip to the other person just after a crossing, too
 HEADING_MOST = 1.5
-ALIKE_MISMATCH, CHANGED_MISMATCH = 1.2, 4.5  # two readings of the same clothes; more than one garment
+ALIKE_MISMATCH, CHANGED_MISMATCH = 1.2, 6.5  # two readings of the same clothes; more than one garment
 STALE_GUESS_S = 1.5  # what an unconfirmed track saw before such a pause may have been of anyone
 LEAST_DOUBT = 0.005  # even a clear crossing costs a little
 REPLACED_ODDS_A_SECOND = 0.005  # that someone dressed alike has taken an unseen person's place
@@ -121,7 +121,9 @@ def _cost(figure: _Figure, observation: Observation, path: Path) -> float:
     place = figure.path.place_mismatch(path)
     if figure.met:
         place = min(place, 2 * math.log1p(place))
-    return place + figure.path.clothes_mismatch(path) - FOLLOWED_BONUS * followed + penalty
+    cost = place + figure.path.clothes_mismatch(path) - FOLLOWED_BONUS * followed + penalty
+    # A fall or a lamp fits no path well, but the person who was followed is still no newcomer.
+    return min(cost, NEWCOMER_MISMATCH - 0.1) if followed else cost
 
 
 def _gap_s(figure: _Figure, seen: Path) -> float:

@@ -11,11 +11,11 @@ from edged.records.observations import Box, Observation
 # Distances are in body sizes. Wider spreads bridge more, and confuse neighbours more.
 PLACE_SPREAD = 0.12
 PLACE_SPREAD_PER_S = 0.35
-SIZE_SPREAD = 0.25  # of the logarithm
+SIZE_SPREAD = 0.18  # of the logarithm
 COAST_S = 1.5  # how long a hidden person is expected to keep walking
 VELOCITY_MEMORY_S = 0.5
 CLOTHES_SPREAD = np.array([14.0, 6.0, 6.0])  # CIE L, a, b: light changes L most
-CLOTHES_MOST = 3.5  # a cap for each garment, since a shadow or a bag can change one look entirely
+CLOTHES_MOST = 5.5  # a cap for each garment, since a shadow or a bag can change one look entirely
 CLOTHES_MEMORY = 0.25
 HEADS_TALL = 5.0  # the size of someone who shows only a face
 WHOLE_PICTURE = Box(0, 0, 1, 1)

@@ -23,7 +23,7 @@ HEAD_CROP = 2.6  # head sides: the face is found even when the pose is half a he
 SAME_HEAD = 0.7  # head sides
 SAME_PART = 0.06  # crop sides
 OFF_CENTRE = 0.1  # crop sides
-INSIDE, ALONGSIDE = 0.75, 0.45  # shares of a box
+INSIDE = 0.75  # of a box; lower loses someone who walks beside another
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +73,7 @@ class Sight:
         """Whether this may be no more than a second reading of the other, or of some of their limbs."""
         if self.face is not None or self.pose is None or other.pose is None:
             return False
-        level = abs(self.head[1] - other.head[1]) < SAME_HEAD * other.head_side
-        return self.box.covered_by(other.box.grown(0.05)) > (ALONGSIDE if level else INSIDE)
+        return self.box.covered_by(other.box.grown(0.05)) > INSIDE
 
     def is_at(self, person: Detection) -> bool:
         """Whether the person detector found this same person."""

@@ -39,4 +39,4 @@ def test_someone_who_bends_or_falls_stays_one_person(data, clip):
 
 
 def test_a_crowd_of_small_people_keeps_its_tracks(data):
-    assert idf1(data / "pets") > 0.62
+    assert idf1(data / "pets") > 0.65

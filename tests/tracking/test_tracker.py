@@ -58,12 +58,14 @@ def test_a_track_bridges_a_short_gap_and_ends_after_a_long_one():
     assert steps[-1] == ()
 
 
-def test_other_clothes_after_a_gap_put_the_track_in_doubt():
-    same, other = (
-        play([*([person(0.5)] for _ in range(5)), *[[]] * 10, [person(0.5, c)]]) for c in (RED, GREEN)
+def test_after_a_gap_the_clothes_decide_whether_a_track_goes_on():
+    same, duller, other = (
+        play([*([person(0.5)] for _ in range(5)), *[[]] * 10, [person(0.5, colour)]])
+        for colour in (RED, (50, 47, 35), GREEN)
     )
     assert max(doubts(same, 1)) < 0.01
-    assert max(doubts(other, 1)) > 0.5
+    assert max(doubts(duller, 1)) > 0.3
+    assert [track.id for track in other[-1] if track.fresh] == [2]
 
 
 def test_a_guess_that_slept_passes_nothing_on_to_whoever_wakes_it():
