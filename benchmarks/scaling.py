@@ -75,7 +75,7 @@ def picture_size(folder: Path) -> Iterator[Line]:
         yield _identify(config, f"{CLIP_S} s of {size[1]}p", clip)
         yield (
             f"enroll from {CLIP_S} s of {size[1]}p",
-            cost_of("-c", config, "enroll", "--force", "--replace", "New", clip),
+            cost_of("-c", config, "enroll", "--force", "New", clip),
         )
 
 
