@@ -82,7 +82,6 @@ class Perception:
             Focus(
                 track.id,
                 track.last,
-                track.seen_t,
                 track.velocity,
                 track.confirmed,
                 face_wanted=wanted is None or track.id in wanted or not track.confirmed,

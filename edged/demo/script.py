@@ -60,8 +60,5 @@ def faults(play: Play, events: Sequence[dict[str, Any]]) -> list[str]:
 
 
 def _figure_at(play: Play, event: dict[str, Any]) -> str:
-    def middle(box: Box) -> tuple[float, float]:
-        return box.x + box.width / 2, box.y + box.height / 2
-
-    boxes, seen = play.truth(event["offset"]), middle(Box(*event["box"]))
-    return min(boxes, key=lambda name: math.dist(middle(boxes[name]), seen), default="the empty room")
+    boxes, seen = play.truth(event["offset"]), Box(*event["box"]).centre
+    return min(boxes, key=lambda name: math.dist(boxes[name].centre, seen), default="the empty room")

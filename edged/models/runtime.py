@@ -8,9 +8,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-# The library reports home as it loads, so its own switch would come too late.
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
 import onnxruntime
 
 from edged.files import make_folder

@@ -104,7 +104,6 @@ class Focus:
 
     track: int
     last: Observation
-    seen_t: float
     velocity: tuple[float, float]  # picture widths and heights a second
     confirmed: bool
     face_wanted: bool
