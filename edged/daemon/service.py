@@ -11,6 +11,8 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Literal, TypeAlias
 
+import onnxruntime
+
 from edged import __version__
 from edged.config import Config
 from edged.config.loading import check_named_files
@@ -22,8 +24,9 @@ from edged.daemon.picture import answer_locally
 from edged.daemon.systemd import notify
 from edged.daemon.watch import SourceFactory, watching
 from edged.errors import EdgedError
+from edged.models import catalogue, runtime, shelf
 from edged.mqtt.link import Link
-from edged.sources.live import open_live
+from edged.sources.live import gives_pictures, open_live
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +52,9 @@ def run(
         check_named_files(config)
         announce_study_model(config)
         running.enter_context(node.claimed(config))
-        notify(f"STATUS=Opening the gallery and the networks\nEXTEND_TIMEOUT_USEC={WARM_UP_USEC}")
+        notify("STATUS=Opening the gallery and the networks")
+        if _may_warm_up_for_long(config):  # or a start that hangs would hold up an upgrade's rollback
+            notify(f"EXTEND_TIMEOUT_USEC={WARM_UP_USEC}")
         control = Control(config, first_track)
         control.warm_up(config)
         control.on_reload = partial(calls.put, "reloaded")
@@ -74,6 +79,15 @@ def run(
         running.enter_context(watching(control, source_factory or open_live, partial(calls.put, "stop")))
         running.callback(notify, "STOPPING=1")
         _chores(control, link, page, calls, stop or threading.Event())
+
+
+def _may_warm_up_for_long(config: Config) -> bool:
+    """Tell whether a network must be fetched, or a GPU may compile one, which only its runtime knows."""
+    if not gives_pictures(config.camera):
+        return False
+    needed = catalogue.ALL if "face" in config.identity.cues else catalogue.MEDIAPIPE
+    has_gpu = not {runtime.TENSORRT, runtime.CUDA}.isdisjoint(onnxruntime.get_available_providers())
+    return has_gpu or not all(shelf.find_converted(config.models_dir, spec) for spec in needed)
 
 
 def _chores(

@@ -1,19 +1,34 @@
 """The daemon as a process, against a real broker."""
 
+import shutil
 import signal
 import socket
+import sys
 import uuid
 
 import pytest
 
 from edged import __version__
 from edged.control.channel import SOCKET_NAME
+from edged.models import catalogue, shelf
 from edged.simulator import skeletons
 from edged.simulator.play import Play
 from tests.support.broker import Broker, Subscriber, needs_mosquitto, wait_for
+from tests.support.cli import COMMAND
 from tests.support.daemon import Daemon, Sensor, event, files_under, walks
+from tests.support.models import models_dir
 
 EVENTS = "edged/hall/event"
+# The runtime lists CUDA as a GPU build does, and the networks then step down to the CPU.
+LIST_CUDA = """
+import edged.cli, onnxruntime
+onnxruntime.get_available_providers = lambda: ["CUDAExecutionProvider", "CPUExecutionProvider"]
+edged.cli.main()
+"""
+
+
+def empty_room(folder):
+    return Play([], 9, 160, 90).write_video(folder / "room.mp4")
 
 
 def test_a_visit_is_published_and_sigterm_ends_it_cleanly(daemon, broker, heard):
@@ -66,11 +81,31 @@ def test_systemd_hears_the_start_the_loop_and_the_stop(tmp_path):
         assert daemon.stop(signal.SIGINT) == 0
         wait_for(lambda: "STOPPING=1" in daemon.notices)
     keys = [notice.partition("=")[0] for notice in daemon.notices]
-    assert keys.index("EXTEND_TIMEOUT_USEC") < keys.index("READY") < keys.index("WATCHDOG")
+    assert keys.index("READY") < keys.index("WATCHDOG")
+    assert "EXTEND_TIMEOUT_USEC" not in keys
+
+
+@pytest.mark.parametrize(
+    ("missing", "cues", "command", "asks"),
+    [
+        pytest.param(None, ["face"], COMMAND, False, id="all there"),
+        pytest.param(catalogue.FACE_EMBEDDER, ["body"], COMMAND, False, id="all that it needs"),
+        pytest.param(catalogue.FACE_MESH, ["body"], COMMAND, True, id="one to convert"),
+        pytest.param(None, ["body"], (sys.executable, "-c", LIST_CUDA), True, id="a GPU"),
+    ],
+)
+def test_it_asks_systemd_for_time_only_if_the_warm_up_may_be_long(tmp_path, missing, cues, command, asks):
+    models = shutil.copytree(models_dir(), tmp_path / "models")
+    if missing:
+        shelf.find_converted(models, missing).unlink()
+    keys = {"camera": {"source": empty_room(tmp_path)}, "identity": {"cues": cues}, "models_dir": models}
+    with Daemon(tmp_path, command=command, **keys) as daemon:
+        before_ready = daemon.notices[: daemon.notices.index("READY=1")]
+    assert any(notice.startswith("EXTEND_TIMEOUT_USEC=") for notice in before_ready) == asks
 
 
 def test_a_stop_during_the_warm_up_is_clean_too(tmp_path):
-    daemon = Daemon(tmp_path, camera={"source": Play([], 9, 160, 90).write_video(tmp_path / "room.mp4")})
+    daemon = Daemon(tmp_path, camera={"source": empty_room(tmp_path)})
     try:
         daemon.start(wait=False)
         wait_for(lambda: daemon.notices, "the warm-up to begin")
