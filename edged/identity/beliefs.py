@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from edged.profiles.cue import Block, Statistic
 from edged.records.arrays import Floats
@@ -48,48 +49,51 @@ class Beliefs:
 
 def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) -> Beliefs:
     """Fit one block to each person's visits, given with their ages in years."""
-    visits = [[(visit[block.name], years) for visit, years in own if block.name in visit] for own in people]
-    has = np.array([bool(own) for own in visits], bool)
-    apart = {index: _apart([visit for visit, _ in own]) for index, own in enumerate(visits) if len(own) > 1}
-    steadiness = _steadiness(list(apart.values())) if block.adapts else 1.0
+    visits = [
+        (owner, visit[block.name], years)
+        for owner, own in enumerate(people)
+        for visit, years in own
+        if block.name in visit
+    ]
+    owners = np.array([owner for owner, _, _ in visits], np.intp)
+    means = np.reshape([visit.mean for _, visit, _ in visits], (-1, len(block.between)))
+    variances = np.reshape([visit.variance for _, visit, _ in visits], means.shape)
+    ages = np.clip([years for _, _, years in visits], 0.0, OLDEST_YEARS)
 
-    precision = np.zeros((len(people), len(block.between)))
-    pulled = np.zeros_like(precision)
-    for index, own in enumerate(visits):
-        copies = (
-            (apart[index] < SAME_SITTING * min(steadiness, 1)).sum(axis=1)
-            if index in apart
-            else [1] * len(own)
-        )
-        for (visit, years), count in zip(own, copies, strict=True):
-            drift = min(max(years, 0.0), OLDEST_YEARS) * block.drift_per_year * block.between
-            weight = 1 / (count * ((visit.variance + (steadiness - 1)) * block.enrolled + drift))
-            precision[index] += weight
-            pulled[index] += weight * visit.mean
-    centre = _centre(block, (pulled / (precision + 1 / block.between))[has])
+    pairs, apart = _apart(owners, means, variances)
+    steadiness = _steadiness(apart) if block.adapts else 1.0
+    copies = 1 + np.bincount(pairs[apart < SAME_SITTING * min(steadiness, 1)].ravel(), minlength=len(owners))
+    drift = np.outer(ages * block.drift_per_year, block.between)
+    weights = 1 / (copies[:, None] * ((variances + (steadiness - 1)) * block.enrolled + drift))
+
+    present, starts = np.unique(owners, return_index=True)
+    precision, pulled = np.zeros((2, len(people), len(block.between)))
+    precision[present], pulled[present] = np.add.reduceat([weights, weights * means], starts, axis=1)
+    centre = _centre(block, (pulled / (precision + 1 / block.between))[present])
     pulled -= precision * centre
     # The population has heavy tails. Drawn toward it as others are, a child would land on a larger child.
     squares = pulled**2 / np.maximum(precision * (1 + precision * block.between), 1e-300)
     variance = 1 / (precision + 1 / (block.between * np.maximum(squares.mean(axis=1, keepdims=True), 1)))
-    return Beliefs(
-        block, (variance * pulled).T.copy(), variance.T.copy(), has.astype(np.float64), centre, steadiness
-    )
+    has = np.isin(np.arange(len(people)), present).astype(np.float64)
+    return Beliefs(block, (variance * pulled).T.copy(), variance.T.copy(), has, centre, steadiness)
 
 
-def _apart(visits: Sequence[Statistic]) -> Floats:
-    """Give the [v, v] mean squares between one person's visits, in units of what their variances allow."""
-    means, variances = np.array([each.mean for each in visits]), np.array([each.variance for each in visits])
-    return np.array(
-        [((means - each.mean) ** 2 / (variances + each.variance)).mean(axis=1) for each in visits]
-    )
+def _apart(owners: NDArray[np.intp], means: Floats, variances: Floats) -> tuple[NDArray[np.intp], Floats]:
+    """Give the [p, 2] pairs of one person's visits, and their mean squares against what the variances allow."""
+    pairs, squares = [np.empty((0, 2), np.intp)], [np.empty(0)]
+    # One person's visits lie side by side. Taking one gap at a time keeps the memory linear.
+    for gap in range(1, np.bincount(owners).max(initial=0)):
+        first = np.flatnonzero(owners[:-gap] == owners[gap:])
+        second = first + gap
+        pairs.append(np.column_stack([first, second]))
+        squares.append(((means[first] - means[second]) ** 2 / (variances[first] + variances[second])).mean(1))
+    return np.concatenate(pairs), np.concatenate(squares)
 
 
-def _steadiness(apart: Sequence[Floats]) -> float:
+def _steadiness(apart: Floats) -> float:
     """Measure how these visits repeat, where the prior's data is 1. The prior counts as one pair."""
-    pairs = [
-        square for own in apart for square in own[np.triu_indices(len(own), 1)].tolist() if square > COPY
-    ]
-    return min((1 + LATER_VISITS * sum(pairs)) / (1 + len(pairs)), UNSTEADIEST)
+    distinct = apart[apart > COPY]
+    return min((1 + LATER_VISITS * float(distinct.sum())) / (1 + len(distinct)), UNSTEADIEST)
 
 
 def _centre(block: Block, means: Floats) -> Floats:

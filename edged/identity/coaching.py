@@ -66,7 +66,7 @@ class Review:
 def strength(visits: Sequence[Visit]) -> dict[str, CueStrength]:
     """Rate all that is enrolled of one person. Visits that are near copies of one another count once."""
     cues = shipped_cues()
-    aged = [(summarise(visit, cues, enrolling=True), 0.0) for visit in visits]
+    aged = [(summarise(visit, cues), 0.0) for visit in visits]
     levels, whole = {"face": 0.0, "body": 0.0}, False
     for cue in cues.values():
         for block in cue.blocks:
@@ -105,7 +105,7 @@ def review(visit: Visit, person_id: str | None, household: Household) -> Review:
     names = dict(zip(household.ids, household.names, strict=True))
 
     def ratios_of(shown: Visit) -> dict[str, float]:
-        statistics = summarise(shown, household.cues, enrolling=True)
+        statistics = summarise(shown, household.cues)
         return dict(zip(household.ids, _ratios(scorer, statistics, len(names)).tolist(), strict=True))
 
     ratios, firm = ratios_of(visit), ratios_of(_firm(visit))
@@ -121,7 +121,7 @@ def review(visit: Visit, person_id: str | None, household: Household) -> Review:
 def different(one: Visit, other: Visit) -> bool:
     """Tell whether two visits plainly show two people, allowing for either having been seen badly."""
     cues = shipped_cues()
-    first, second = (summarise(_firm(visit), cues, enrolling=True) for visit in (one, other))
+    first, second = (summarise(_firm(visit), cues) for visit in (one, other))
     blocks = [block for cue in cues.values() for block in cue.blocks if block.name in first]
     scorer = VisitScorer({block.name: believe(block, [[(first, 0.0)]]) for block in blocks})
     return bool(_ratios(scorer, scorer.lenient(second), 1)[0] < DIFFERENT)
@@ -142,7 +142,7 @@ def _reach(block: Block) -> float:
 
 
 def _face_summary(looks: Sequence[Series | None]) -> face.FaceSummary:
-    summary = cast("face.FaceCue", shipped_cues()[face.NETWORK]).start(enrolling=True)
+    summary = cast("face.FaceCue", shipped_cues()[face.NETWORK]).start()
     for series in looks:
         if series is not None and series.network == face.NETWORK:
             summary.add(series.t, series.values)
@@ -170,7 +170,7 @@ def _body_sitting(series: Series | None) -> tuple[float, str]:
     cue = shipped_cues().get(series.network) if series is not None else None
     level, whole = 0.0, False
     if series is not None and isinstance(cue, BodyCue):
-        statistics = summarise(Visit(body=series), {series.network: cue}, enrolling=True)
+        statistics = summarise(Visit(body=series), {series.network: cue})
         for view, block in zip(cue.geometry.views, cue.blocks, strict=True):
             if view.name in statistics:
                 least: Floats = cue.statistic(view, np.zeros(len(view.columns)), math.inf).variance

@@ -44,7 +44,7 @@ def fit_household(
     cues = {network: cue for network, cue in cues.items() if is_wanted(network, settings.cues)}
     known = previous.visits if previous is not None and previous.cues == cues else {}
     visits = {
-        each.id: known[each.id] if each.id in known else summarise(each.visit, cues, enrolling=True)
+        each.id: known[each.id] if each.id in known else summarise(each.visit, cues)
         for person in people
         for each in person.visits
     }
@@ -70,12 +70,12 @@ def fit_household(
     )
 
 
-def summarise(visit: Visit, cues: Mapping[str, Cue], *, enrolling: bool = False) -> Statistics:
+def summarise(visit: Visit, cues: Mapping[str, Cue]) -> Statistics:
     """Give a whole visit's statistics. Looks from a network that no cue reads are passed over."""
     statistics: dict[str, Statistic] = {}
     for series in (visit.body, visit.face):
         if series is not None and series.network in cues and len(series.t):
-            summary = cues[series.network].start(enrolling=enrolling)
+            summary = cues[series.network].start()
             summary.add(series.t, series.values)
             statistics |= summary.statistics()
     return statistics

@@ -70,8 +70,8 @@ class Cue(Protocol):
     @property
     def blocks(self) -> tuple[Block, ...]: ...
 
-    def start(self, *, enrolling: bool = False) -> Summary:
-        """Begin an empty summary. One for enrolment may be stricter about the looks that it takes."""
+    def start(self) -> Summary:
+        """Begin an empty summary."""
 
 
 def load_prior(name: str) -> dict[str, Floats]:

@@ -91,7 +91,7 @@ class FaceCue:
         )
         self._shape = (between / np.median(between)) ** TILT
 
-    def start(self, *, enrolling: bool = False) -> "FaceSummary":  # noqa: ARG002
+    def start(self) -> "FaceSummary":  # noqa: ARG002
         return FaceSummary(self)
 
     def statistic(self, estimates: Floats, variances: Floats) -> Statistic:

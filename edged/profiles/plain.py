@@ -61,7 +61,7 @@ class PlainCue:
     profile: Callable[[Floats], Floats]
     blocks: tuple[Block, ...] = ()
 
-    def start(self, *, enrolling: bool = False) -> "Moments":  # noqa: ARG002
+    def start(self) -> "Moments":  # noqa: ARG002
         return Moments(self)
 
 

@@ -28,7 +28,7 @@ class PointCue:
     def __init__(self):
         self._sum, self._count = 0.0, 0
 
-    def start(self, *, enrolling=False):
+    def start(self):
         return PointCue()
 
     def add(self, t, values):
