@@ -34,7 +34,9 @@ def check(request: Mapping[str, Any], allowed: Collection[str]) -> dict[str, Any
     if PERMISSIONS[action] not in allowed:
         raise EdgedError(f"{action} is not allowed. Add {PERMISSIONS[action]} to mqtt.commands.")
     if action == "forget":
-        return {"action": action, "person": _text(request, "person", "name")}
+        # Passing over `visit` would erase the whole person where one visit was meant.
+        visit = {"visit": _text(request, "visit")} if request.get("visit") is not None else {}
+        return {"action": action, "person": _text(request, "person", "name"), **visit}
     if action == "enroll":
         track = request.get("track")
         if track is not None and type(track) is not int:
@@ -43,8 +45,8 @@ def check(request: Mapping[str, Any], allowed: Collection[str]) -> dict[str, Any
     return {"action": action}
 
 
-def _text(request: Mapping[str, Any], key: str, other_key: str) -> str:
-    text = request.get(key, request.get(other_key))
+def _text(request: Mapping[str, Any], key: str, other_key: str | None = None) -> str:
+    text = request.get(key, request.get(other_key or key))
     if not isinstance(text, str) or not text.strip():
         raise EdgedError(f"{request['action']} needs {key}, as text.")
     return text

@@ -27,6 +27,13 @@ def test_an_allowed_command_is_carried_out_and_answered_by_id(each_broker, heard
     ]
 
 
+def test_a_request_to_forget_one_visit_never_widens_to_the_whole_person():
+    request = {"action": "forget", "person": "zoe", "visit": "3f9a"}
+    assert check(request, ALL) == request
+    with pytest.raises(EdgedError, match="needs visit"):
+        check({**request, "visit": 3}, ALL)
+
+
 def test_every_command_is_off_by_default(broker, heard):
     with Node(broker.port) as node:
         for action in PERMISSIONS:
