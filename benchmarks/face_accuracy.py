@@ -28,6 +28,7 @@ from edged.profiles import face
 from edged.profiles.catalogue import shipped_cues
 from edged.profiles.cue import Cue
 from edged.records.arrays import Floats
+from edged.records.observations import FACE_NETWORK
 from edged.sources.recordings import open_recording
 from fitting.face_prior import fit_prior
 from fitting.face_samples import Samples, collect
@@ -71,7 +72,7 @@ def takes_in(folder: Path) -> list[Take]:
 def cues_without(samples: Samples, people: Iterable[str]) -> Cues:
     """Fit the face cue on everyone else."""
     prior = fit_prior(samples[~np.isin(samples.person, list(people))])
-    return {**shipped_cues(), face.NETWORK: face.FaceCue(prior)}
+    return {**shipped_cues(), FACE_NETWORK: face.FaceCue(prior)}
 
 
 def folds(samples: Samples) -> Iterator[tuple[set[str], Cues]]:

@@ -10,6 +10,7 @@ import numpy as np
 from benchmarks.measuring import cost_of
 from edged.config import load_config
 from edged.gallery.store import Gallery
+from edged.identity.stored import keep_sums
 from edged.records.observations import DEPTH_JOINTS, DEPTH_SENSOR
 from edged.records.tracks import Series, Visit
 from edged.simulator import skeletons
@@ -63,6 +64,7 @@ def enrol_simulated(config: Path, people: range, visits: int = 3) -> None:
         walks = [skeletons.walk(person, visit).astype(np.float32) for visit in range(visits)]
         series = [Series(DEPTH_SENSOR, np.arange(len(walk)) / skeletons.FPS, walk) for walk in walks]
         gallery.enroll(f"Person {person}", [(Visit(body=each), now) for each in series])
+    keep_sums(gallery)
 
 
 def write_kgbd(folder: Path, people: int) -> list[list[tuple[Path, float]]]:

@@ -11,7 +11,6 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,12 +95,7 @@ def held_back(config: Path, source: Path, share: float) -> tuple[Events, list[fl
                 time.sleep(SLICE_S)
         heard.catch_up()
         messages = heard.messages(daemon.topic("event")) + heard.messages(daemon.topic("late"))
-    to_wall_s = time.time() - time.monotonic()
-    delays = [
-        each.heard + to_wall_s - datetime.fromisoformat(each.value["time"].replace("Z", "+00:00")).timestamp()
-        for each in messages
-    ]
-    return [each.value for each in messages], delays
+    return [each.value for each in messages], [each.age for each in messages]
 
 
 class Tally:

@@ -5,7 +5,6 @@ import math
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from datetime import datetime, timezone
 from functools import cache
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from benchmarks.material import seconds_of, videos_of
 from benchmarks.measuring import Row, cost_of
 from edged.config import load_config
 from edged.gallery.store import Gallery
-from edged.identity.household import fit_household
+from edged.identity.stored import load_household
 from edged.pipeline import Pipeline
 from edged.sources.recordings import open_recording
 from tests.support.cli import json_lines
@@ -67,8 +66,7 @@ def whole_sets(config: Path, sets: Sequence[str], python: Path, scale: float) ->
 def while_unnamed(config_path: Path, sets: Sequence[str], python: Path, scale: float) -> Iterator[Row]:
     """Time only the frames in which one person moves who is neither named nor known to be a stranger."""
     config = load_config(config_path)
-    people = Gallery(config.gallery_path).people()
-    household = fit_household(people, config.identity, datetime.now(timezone.utc))
+    household = load_household(Gallery(config.gallery_path), config.identity)
     networks().warm_up()
     for name in (name for name in sets if name != ONLY_REPORTED):
         videos = videos_of(name)

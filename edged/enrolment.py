@@ -5,9 +5,8 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime, timezone
-from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from edged.errors import EdgedError
 from edged.gallery.store import Gallery
 from edged.identity import coaching
 from edged.identity.household import Household
+from edged.identity.stored import keep_sums
 from edged.models.networks import Networks
 from edged.perception import Perception
 from edged.records.people import EnrolledVisit, Person
@@ -26,8 +26,6 @@ from edged.tracking.trails import MAX_BODY_LOOKS, MAX_FACE_LOOKS, NEW_VISIT_DOUB
 TOGETHER_S = 0.3  # two tracks that share less are one person, handed from one track to the next
 BRIEF_S = 2.0  # a shorter stretch that shows someone else is taken for the sensor's slip, and left out
 COMPARED_PARTS = 16  # every pair of them is compared, so more would cost their square
-
-Reviewer: TypeAlias = Callable[[Visit, str | None], coaching.Review]  # of a visit, for this person id
 
 _TOO_WEAK = "neither face nor body is seen well enough to help. Use a longer, closer or brighter recording."
 
@@ -55,24 +53,21 @@ def strength_of(visits: Sequence[Visit]) -> dict[str, dict[str, Any]]:
 
 def enroll(
     gallery: Gallery,
-    household: Household | Reviewer,
+    household: Household,
     name: str,
     visits: Sequence[tuple[Visit, datetime]],
     *,
     replace: bool = False,
     force: bool = False,
 ) -> Enrolled:
-    """Store all of the visits or none. `household` is the gallery's, or reviews against it."""
-    reviewer = (
-        partial(coaching.review, household=household) if isinstance(household, Household) else household
-    )
+    """Store all of the visits or none. `household` is the gallery's."""
     weak = sum(not is_usable(visit) for visit, _ in visits)
     if replace and weak == len(visits):
         raise EdgedError(f"Nothing is replaced, since {_TOO_WEAK}")
     known = gallery.named(name)
     resembles: dict[str, None] = {}
     for visit, _ in visits:
-        review = reviewer(visit, known.id if known else None)
+        review = coaching.review(visit, known.id if known else None, household)
         if review.plainly is not None and not force:
             raise SomeoneElseError(
                 f"This looks plainly like {review.plainly}, who is enrolled already. "
@@ -82,6 +77,7 @@ def enroll(
             (review.plainly, *review.resembles) if review.plainly else review.resembles
         )
     person_id = gallery.enroll(name, visits, replace=replace)
+    keep_sums(gallery)
     person = next(each for each in gallery.people(lazy=True) if each.id == person_id)
     warnings = [
         f"{person.name} is hard to tell from {other}, so either may go unnamed. More visits of both help."

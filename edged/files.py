@@ -5,6 +5,7 @@ service can still use.
 """
 
 import errno
+import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
@@ -31,13 +32,28 @@ def make_folder(path: Path) -> None:
             hand_over(folder)
 
 
-def sync_folder(path: Path) -> None:
-    """Make the folder's list of names survive a power cut."""
-    descriptor = os.open(path, os.O_RDONLY)
+@contextmanager
+def opened(folder: Path, flags: int = os.O_RDONLY) -> Iterator[int]:
+    """Give a folder's descriptor."""
+    descriptor = os.open(folder, flags | os.O_DIRECTORY)
     try:
-        os.fsync(descriptor)
+        yield descriptor
     finally:
         os.close(descriptor)
+
+
+@contextmanager
+def locked(folder: Path, *, wait: bool = True) -> Iterator[None]:
+    """Hold a folder against other processes. The kernel lets go when this one ends, however it ends."""
+    with opened(folder) as descriptor:
+        fcntl.flock(descriptor, fcntl.LOCK_EX if wait else fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+
+
+def sync_folder(path: Path) -> None:
+    """Make the folder's list of names survive a power cut."""
+    with opened(path) as descriptor:
+        os.fsync(descriptor)
 
 
 @contextmanager

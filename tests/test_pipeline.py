@@ -47,7 +47,7 @@ def test_a_track_in_view_can_be_enrolled_and_is_named_at_once(household):
     pipeline = Pipeline(CONFIG, household)
     play(pipeline, 5, seconds=12.0)
     new = Person("eve", "Eve", (EnrolledVisit("new", TODAY, pipeline.visit(1)),))
-    step = pipeline.use(fit_household([drawn_person(1), new], CONFIG.identity, TODAY, household))
+    step = pipeline.use(fit_household([drawn_person(1), new], CONFIG.identity, TODAY, household.visits))
     assert step.snapshot.sightings[0].name == "Eve"
     with pytest.raises(EdgedError, match="no longer in view"):
         pipeline.visit(2)
@@ -56,9 +56,7 @@ def test_a_track_in_view_can_be_enrolled_and_is_named_at_once(household):
 def test_visits_that_were_fitted_before_are_not_read_again(household):
     person = drawn_person(1)
     hollow = replace(person, visits=tuple(replace(each, visit=Visit()) for each in person.visits))
-    assert fit_household([hollow], CONFIG.identity, TODAY, household).scorer.beliefs
-    faces_only = CONFIG.identity.model_copy(update={"cues": ("face",)})
-    assert not fit_household([person], faces_only, TODAY, household).scorer.beliefs
+    assert fit_household([hollow], CONFIG.identity, TODAY, household.visits).scorer.beliefs
 
 
 def test_looks_from_a_network_that_is_gone_are_passed_over():

@@ -56,8 +56,8 @@ def _from_files(
 
     from edged import enrolment
     from edged.control import channel
-    from edged.control.reviews import reviewer
     from edged.gallery.store import Gallery
+    from edged.identity.stored import load_household
 
     gallery = Gallery(config.gallery_path)
     gallery.summaries()  # so that a gallery which cannot be read is reported before the long part
@@ -65,9 +65,8 @@ def _from_files(
         visits = enrolment.read_visits(
             paths, config, force=force, on_start=lambda label: status.update(Text(f"Reading {label}"))
         )
-    enrolled = enrolment.enroll(
-        gallery, reviewer(config, gallery), name, visits, replace=replace, force=force
-    )
+    household = load_household(gallery, config.identity)
+    enrolled = enrolment.enroll(gallery, household, name, visits, replace=replace, force=force)
     with suppress(EdgedError):  # a running daemon would notice by itself, only later
         channel.ask(config.node_dir, {"action": "follow"})
     return asdict(enrolled)

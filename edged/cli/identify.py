@@ -37,7 +37,7 @@ def identify(
 ) -> None:
     """Replay recordings and print their events as JSON lines."""
     from edged.gallery.store import Gallery
-    from edged.identity.household import fit_household
+    from edged.identity.stored import load_household
     from edged.identity.trace import trace as trace_of
     from edged.models.networks import Networks
     from edged.pipeline import Pipeline
@@ -46,7 +46,7 @@ def identify(
 
     config = config_of(ctx)
     recordings = [open_recording(Path(path), config.camera.rotate) for path in paths]
-    household = fit_household(Gallery(config.gallery_path).people(lazy=True), config.identity, _now())
+    household = load_household(Gallery(config.gallery_path), config.identity)
     if not household.ids:
         log.warning("Nobody is enrolled, so nobody will be named. Add people with `edged enroll`.")
     networks, next_track = Networks(config.models_dir), 1
@@ -58,7 +58,7 @@ def identify(
                 if track.seen_t == step.snapshot.t:
                     _print(trace_of(pipeline.recogniser, household.labels, track) | {"source": path})
             for event in step.events:
-                _print(event.message(origin, _now(), explain=explain))
+                _print(event.message(origin, datetime.now(timezone.utc), explain=explain))
                 next_track = max(next_track, event.sighting.track + 1)
 
 
@@ -71,10 +71,6 @@ def _replay(pipeline: "Pipeline", recording: "Recording") -> Iterator["Step"]:
         yield pipeline.close("camera")
         raise
     yield pipeline.close("stopped")
-
-
-def _now() -> datetime:
-    return datetime.now(timezone.utc)
 
 
 def _print(message: dict[str, Any]) -> None:

@@ -29,7 +29,7 @@ def fetch(
     faces = "face" in config.identity.cues or (
         folder is not None and originals.find_in_folder(folder, catalogue.FACE_EMBEDDER) is not None
     )
-    specs = catalogue.ALL if faces else catalogue.MEDIAPIPE
+    specs = catalogue.needed(faces=faces)
     fetch_networks(config.models_dir, specs, folder)
     typer.echo(f"{len(specs)} networks are ready in {config.models_dir}")
 
@@ -42,18 +42,16 @@ def export(
     ],
 ) -> None:
     """Write the scoring graph as ONNX, with the enrolled people baked in. Guard it as you do the gallery."""
-    from datetime import datetime, timezone
-
     from edged.files import write_private
     from edged.gallery.store import Gallery
     from edged.identity.export import export_graph
-    from edged.identity.household import fit_household
+    from edged.identity.stored import load_household
 
     config = config_of(ctx)
-    people = Gallery(config.gallery_path).people(lazy=True)
-    graph = export_graph(fit_household(people, config.identity, datetime.now(timezone.utc)))
+    household = load_household(Gallery(config.gallery_path), config.identity)
+    graph = export_graph(household)
     if str(file) == "-":
         typer.echo(graph, nl=False)
     else:
         write_private(file, graph)
-        typer.echo(f"Wrote the `{config.identity.model}` graph for {len(people)} enrolled to {file}")
+        typer.echo(f"Wrote the `{config.identity.model}` graph for {len(household.ids)} enrolled to {file}")

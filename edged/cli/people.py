@@ -10,6 +10,7 @@ import typer
 
 from edged.cli.context import config_of
 from edged.errors import EdgedError
+from edged.records.times import timestamp
 
 if TYPE_CHECKING:
     from edged.gallery.ledger import Summary
@@ -52,7 +53,7 @@ def _as_json(person: "Summary") -> dict[str, Any]:
     visits = [
         {
             "id": visit.id,
-            "date": visit.date.isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            "date": timestamp(visit.date),
             "cues": list(visit.looks),
             "looks": visit.looks,
         }
@@ -198,6 +199,7 @@ def import_people(
 ) -> None:
     """Merge an export into the gallery, with its renames and its forgetting."""
     from edged.files import file_error
+    from edged.identity.stored import keep_sums
 
     gallery = _gallery(ctx)
     try:
@@ -206,6 +208,7 @@ def import_people(
         raise file_error("read", file, error) from None
     with stream:
         report = gallery.merge(stream)
+    keep_sums(gallery)
     typer.echo(report)
     for warning in report.warnings:
         log.warning("%s", warning)

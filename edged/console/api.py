@@ -122,11 +122,7 @@ def routes(control: Control) -> list[web.RouteDef]:
         _route("PATCH", "people/{person}", lambda person, body: control.rename(person, body.name), Named),
         _route("DELETE", "people/{person}", control.forget),
         _route("POST", "people/{person}/visits", add_visit, InView),
-        _route(
-            "DELETE",
-            "people/{person}/visits/{visit}",
-            control.forget,
-        ),
+        _route("DELETE", "people/{person}/visits/{visit}", control.forget),
         _route("GET", "export", export),
         _route("POST", "enrolments", start, Start),
         _route("GET", "enrolments/{enrolment}", control.enrolment),

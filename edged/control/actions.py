@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import Any, BinaryIO
 
 from edged import enrolment
 from edged.config import Config
@@ -21,15 +21,11 @@ from edged.control.roster import Roster
 from edged.errors import EdgedError
 from edged.gallery.names import clean_name
 from edged.gallery.store import Gallery
-from edged.identity import coaching
 from edged.models.networks import Networks
 from edged.pipeline import Pipeline
 from edged.records.events import Origin
 from edged.records.tracks import Visit
 from edged.sources.live import gives_pictures
-
-if TYPE_CHECKING:
-    from edged.gallery.merging import MergeReport
 
 log = logging.getLogger(__name__)
 
@@ -113,16 +109,6 @@ class Control:
 
     def export(self, stream: BinaryIO) -> None:
         self._gallery.export(stream)
-
-    def merge(self, stream: BinaryIO) -> "MergeReport":
-        report = self._gallery.merge(stream)
-        self._roster.follow(self.room)
-        return report
-
-    def review(self, visit: Visit, person_id: str | None) -> dict[str, Any]:
-        """Say whom else a visit is like that is about to be given to `person_id`."""
-        self._roster.follow(self.room)
-        return asdict(coaching.review(visit, person_id, self._roster.household))
 
     def enroll_files(
         self, name: str, paths: Sequence[Path], *, replace: bool = False, force: bool = False

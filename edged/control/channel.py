@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from edged.errors import EdgedError
-from edged.files import hand_over
+from edged.files import hand_over, opened
 
 log = logging.getLogger(__name__)
 
 SOCKET_NAME = "control.sock"
-MAX_REQUEST_BYTES = 4 * 1024**2  # the largest request holds one visit, of about 1.2 MB
+MAX_REQUEST_BYTES = 64 * 1024  # the largest request holds one name
 TIMEOUT_S = 30.0  # long enough for a slow board to refit a large gallery before it answers
 
 
@@ -28,11 +28,8 @@ class NotRunningError(EdgedError):
 @contextlib.contextmanager
 def _address(node_dir: Path) -> Iterator[str]:
     """Name the socket through a descriptor of its folder, since an address holds only 107 bytes."""
-    folder = os.open(node_dir, os.O_PATH | os.O_DIRECTORY)
-    try:
+    with opened(node_dir, os.O_PATH) as folder:
         yield f"/proc/self/fd/{folder}/{SOCKET_NAME}"
-    finally:
-        os.close(folder)
 
 
 def ask(node_dir: Path, request: dict[str, Any]) -> Any:  # noqa: ANN401

@@ -1,10 +1,8 @@
 """One camera's folder: who holds it, whether it is paused, and the zones drawn on its picture."""
 
-import fcntl
 import json
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +11,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 from edged.config import Config
 from edged.config.values import Polygon
 from edged.errors import EdgedError
-from edged.files import file_error, make_folder, sync_folder, write_private
+from edged.files import file_error, locked, make_folder, sync_folder, write_private
 
 PAUSED_FILE = "paused"
 ZONES_FILE = "zones.json"
@@ -23,23 +21,19 @@ MAX_CORNERS = 64
 
 @contextmanager
 def claimed(config: Config) -> Iterator[None]:
-    """Hold the node for one daemon. The kernel lets go when the process ends, however it ends."""
-    try:
-        make_folder(config.node_dir)
-        folder = os.open(config.node_dir, os.O_RDONLY)
-    except OSError as error:
-        raise file_error("use", config.node_dir, error) from None
-    try:
+    """Hold the node for one daemon."""
+    with ExitStack() as held:
         try:
-            fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            make_folder(config.node_dir)
+            held.enter_context(locked(config.node_dir, wait=False))
         except BlockingIOError:
             raise EdgedError(
                 f"A daemon already runs here as node {config.node}. "
                 "Stop it, or give this camera a `node` of its own."
             ) from None
+        except OSError as error:
+            raise file_error("use", config.node_dir, error) from None
         yield
-    finally:
-        os.close(folder)
 
 
 def is_paused(node_dir: Path) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from edged.control.actions import Control
-from edged.control.reviews import visit_from
 from edged.errors import EdgedError
 
 T = TypeVar("T")
@@ -38,7 +37,6 @@ def answer(control: Control, request: object) -> Any:  # noqa: ANN401
         "resume": control.resume,
         "reload": control.reload,
         "follow": control.tend,
-        "review": lambda: control.review(visit_from(request.get("cues")), optional("person", str)),
         "forget": lambda: control.forget(text("person", "name"), optional("visit", str)),
         "enroll": lambda: control.enroll_track(
             text("name", "person"), optional("track", int), force=flag("force")

@@ -4,7 +4,6 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from datetime import datetime, timezone
 from typing import Any
 
 from edged.config import IdentityConfig
@@ -12,10 +11,11 @@ from edged.control.room import Room
 from edged.enrolment import strength_of
 from edged.errors import EdgedError
 from edged.gallery.store import Gallery
-from edged.identity.household import Household, fit_household
+from edged.identity.household import Household
+from edged.identity.stored import load_household
 from edged.pipeline import Pipeline
-from edged.records.events import timestamp
 from edged.records.people import Person
+from edged.records.times import timestamp
 
 log = logging.getLogger(__name__)
 
@@ -72,9 +72,9 @@ class Roster:
 
     def _fit(self, settings: IdentityConfig, previous: Household | None) -> None:
         revision = self._gallery.revision()  # taken first, so that a change made meanwhile is seen next time
-        people, digest = self._gallery.people(lazy=True), self._gallery.digest()
-        self.household: Household = fit_household(people, settings, datetime.now(timezone.utc), previous)
-        self._names = {person.id: person.name for person in people}
+        digest = self._gallery.digest()
+        self.household: Household = load_household(self._gallery, settings, previous)
+        self._names = dict(zip(self.household.ids, self.household.names, strict=True))
         self._settings, self._revision, self._digest = settings, revision, digest
         self._stale_at = time.monotonic() + REFIT_S
 

@@ -23,7 +23,7 @@ from edged.demo import script
 from edged.demo.subscriber import subscribed
 from edged.errors import EdgedError
 from edged.gallery.store import Gallery
-from edged.identity.household import fit_household
+from edged.identity.stored import load_household
 from edged.models.networks import Networks
 from edged.mqtt.embedded import LOOPBACK, EmbeddedBroker, free_port
 from edged.simulator.cast import HOUSEHOLD
@@ -116,11 +116,8 @@ def _own_node(
 
 
 def _enrol_household(config: Config) -> None:
-    gallery, networks, now = (
-        Gallery(config.gallery_path),
-        Networks(config.models_dir),
-        datetime.now(timezone.utc),
-    )
+    gallery, now = Gallery(config.gallery_path), datetime.now(timezone.utc)
+    networks = Networks(config.models_dir)
     for figure in HOUSEHOLD:
         plays = script.enrolment_plays(figure)
         log.info("Enrolling %s from %d drawn recordings.", figure.name, len(plays))
@@ -131,7 +128,7 @@ def _enrol_household(config: Config) -> None:
             (enrolment.read_visit(open_recording(video), networks, config.identity.cues), now)
             for video in videos
         ]
-        enrolment.enroll(gallery, fit_household(gallery.people(), config.identity, now), figure.name, visits)
+        enrolment.enroll(gallery, load_household(gallery, config.identity), figure.name, visits)
 
 
 def _offer_console(config: Config) -> None:

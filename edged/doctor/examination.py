@@ -55,9 +55,8 @@ class Examination:
             "snapshot": self._snapshot,
             "clock": lambda: [board.check_clock()],
             "disk": lambda: [board.check_disk(config.state_dir)],
-            "throttling": lambda: [
-                board.check_throttling()
-            ],  # last, when the speed trial has loaded the board
+            # Last, when the speed trial has loaded the board.
+            "throttling": lambda: [board.check_throttling()],
         }
         for name, check in checks.items():
             yield from _caught(name, check)

@@ -19,7 +19,7 @@ FIX = "Look at the throttling check, stop other programs, or use a faster board.
 
 def check_models(config: Config) -> Finding:
     """Check each file's checksum. Nothing is fetched."""
-    specs = catalogue.ALL if "face" in config.identity.cues else catalogue.MEDIAPIPE
+    specs = catalogue.needed(faces="face" in config.identity.cues)
     missing = [spec.name for spec in specs if shelf.find_converted(config.models_dir, spec) is None]
     if missing:
         text = f"Missing or damaged in {config.models_dir}: {', '.join(missing)}. Run `edged models fetch`."

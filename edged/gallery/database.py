@@ -4,7 +4,6 @@ Never open the file by other means in this process: closing any descriptor of it
 """
 
 import errno
-import fcntl
 import logging
 import os
 import shutil
@@ -15,7 +14,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from edged.errors import EdgedError
-from edged.files import file_error, hand_over, make_folder, sync_folder
+from edged.files import file_error, hand_over, locked, make_folder, sync_folder
 
 log = logging.getLogger(__name__)
 
@@ -146,22 +145,20 @@ def _create(path: Path) -> None:
     """Put a whole empty gallery in place, so that a file of no length can only be a damaged one."""
     make_folder(path.parent)
     draft = path.with_name(f".{path.name}.new")
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+    with locked(path.parent):
         if path.exists():
             return
-        draft.unlink(missing_ok=True)
-        draft.touch(mode=0o600, exist_ok=False)
-        hand_over(draft)
-        with closing(sqlite3.connect(draft)) as connection:
-            connection.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
-        draft.rename(path)
-        sync_folder(path.parent)
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-        os.close(folder)
+        try:
+            draft.unlink(missing_ok=True)
+            draft.touch(mode=0o600, exist_ok=False)
+            hand_over(draft)
+            with closing(sqlite3.connect(draft)) as connection:
+                connection.executescript(f"PRAGMA journal_mode = OFF; {_SCHEMA}")
+            draft.rename(path)
+            sync_folder(path.parent)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
 
 
 @contextmanager

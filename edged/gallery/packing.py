@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from edged.gallery.rows import Packed
-from edged.records.observations import DEPTH_JOINTS, DEPTH_SENSOR, FACE_CONDITIONS, POSE_NETWORK
+from edged.records.observations import DEPTH_JOINTS, DEPTH_SENSOR, FACE_CONDITIONS, FACE_NETWORK, POSE_NETWORK
 from edged.records.tracks import Series, Visit
 
 _TIME, _VALUE = np.dtype("<f8"), np.dtype("<f4")
@@ -15,7 +15,7 @@ _TIME, _VALUE = np.dtype("<f8"), np.dtype("<f4")
 _KNOWN_LOOKS = {
     DEPTH_SENSOR: ("body", (len(DEPTH_JOINTS), 3)),
     POSE_NETWORK: ("body", (33, 7)),
-    "dlib-resnet-v1": ("face", (128 + len(FACE_CONDITIONS),)),
+    FACE_NETWORK: ("face", (128 + len(FACE_CONDITIONS),)),
 }
 
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timezone
 from functools import partial
@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from edged.errors import EdgedError
-from edged.gallery import database, ledger, rows
+from edged.gallery import database, ledger, rows, sums
 from edged.gallery.ledger import Entry, Summary
 from edged.gallery.names import clean_name, new_stem
 
@@ -74,9 +74,21 @@ class Gallery:
 
     def verify(self) -> None:
         """Read every byte, and raise if any is damaged."""
+        revision = self.revision()
         with database.reading(self.path) as connection:
             database.check_structure(connection, self.path)
             rows.check_series(connection, self.path)
+        self._sound_at = revision
+
+    def sums(self, method: int) -> dict[str, bytes]:
+        """Give what `keep_sums` was given for this method, by the visit's id."""
+        with database.reading(self.path) as connection:
+            return sums.read_sums(connection, method)
+
+    def keep_sums(self, method: int, by_visit: Mapping[str, bytes]) -> None:
+        """Keep what was worked out from some visits, for as long as they last."""
+        with self._changing() as (connection, _):
+            sums.write_sums(connection, method, by_visit)
 
     def enroll(self, name: str, visits: "Sequence[tuple[Visit, datetime]]", *, replace: bool = False) -> str:
         """Add visits to the person with this name, who may be new, and give their id. Repeats are skipped."""

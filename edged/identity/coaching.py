@@ -15,7 +15,7 @@ from edged.profiles.body import BodyCue
 from edged.profiles.catalogue import shipped_cues
 from edged.profiles.cue import Block
 from edged.records.arrays import Floats
-from edged.records.observations import POSE_NETWORK
+from edged.records.observations import FACE_NETWORK, POSE_NETWORK
 from edged.records.tracks import Series, Visit
 
 # The level that needs no advice. One clear visit gives a face this; a body takes two walks.
@@ -142,9 +142,9 @@ def _reach(block: Block) -> float:
 
 
 def _face_summary(looks: Sequence[Series | None]) -> face.FaceSummary:
-    summary = cast("face.FaceCue", shipped_cues()[face.NETWORK]).start()
+    summary = cast("face.FaceCue", shipped_cues()[FACE_NETWORK]).start()
     for series in looks:
-        if series is not None and series.network == face.NETWORK:
+        if series is not None and series.network == FACE_NETWORK:
             summary.add(series.t, series.values)
     return summary
 

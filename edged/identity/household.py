@@ -35,16 +35,15 @@ def fit_household(
     people: Sequence[Person],
     settings: IdentityConfig,
     now: datetime,
-    previous: Household | None = None,
+    known: Mapping[str, Statistics] | None = None,
     cues: Mapping[str, Cue] | None = None,
 ) -> Household:
-    """Fit everyone. Visits that `previous` has summed up already are not read again."""
+    """Fit everyone. Visits whose statistics are `known`, by their id, are not read."""
     if cues is None:
         cues = shipped_cues() if settings.model == "visit" else published_cues()
     cues = {network: cue for network, cue in cues.items() if is_wanted(network, settings.cues)}
-    known = previous.visits if previous is not None and previous.cues == cues else {}
     visits = {
-        each.id: known[each.id] if each.id in known else summarise(each.visit, cues)
+        each.id: known[each.id] if known and each.id in known else summarise(each.visit, cues)
         for person in people
         for each in person.visits
     }

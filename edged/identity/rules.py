@@ -1,11 +1,11 @@
 """From priors to a decision: `ml`, `map` and `bayes`."""
 
-import unicodedata
 from collections.abc import Sequence
 
 import numpy as np
 
 from edged.config import IdentityConfig
+from edged.gallery.names import name_key
 from edged.records.arrays import Floats
 
 RETURNING = 4.0  # how much likelier someone who has just left is; more slows the naming of everyone else
@@ -13,17 +13,15 @@ RETURNING_S = 1800.0  # the time in which that advantage falls by a factor of e
 RELEASE_ODDS = 20.0  # a name is revoked this far below its bar; less makes names flicker
 
 
-def _key(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).casefold().strip()
-
-
 class Rule:
     """The settings, applied to H names. Arrays of H + 1 have the stranger last."""
 
     def __init__(self, settings: IdentityConfig, names: Sequence[str]) -> None:
         self._settings = settings
-        special = {_key(name): cost for name, cost in settings.costs.people.items()}
-        self._wrong = np.array([special.get(_key(name), settings.costs.wrong) for name in names], np.float64)
+        special = {name_key(name): cost for name, cost in settings.costs.people.items()}
+        self._wrong = np.array(
+            [special.get(name_key(name), settings.costs.wrong) for name in names], np.float64
+        )
 
     def prior(self, away_s: Floats) -> Floats:
         """Share out the prior, given how long each person has been away (inf: not seen)."""

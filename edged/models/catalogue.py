@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from edged.records.observations import FACE_NETWORK, POSE_NETWORK
+
 
 @dataclass(frozen=True, slots=True)
 class Output:
@@ -54,7 +56,7 @@ POSE_DETECTOR = Spec(
     outputs=(Output(0, (2254, 12)), Output(1, (2254,))),
 )
 POSE_LANDMARKS = Spec(
-    name="blazepose-full",
+    name=POSE_NETWORK,
     file="pose_landmark_full.tflite",
     sha256="e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f",
     size=256,
@@ -90,7 +92,7 @@ FACE_MESH = Spec(
     outputs=(Output(0, (468, 3)), Output(1, (1,))),
 )
 FACE_EMBEDDER = Spec(
-    name="dlib-resnet-v1",
+    name=FACE_NETWORK,
     file="dlib_face_recognition_resnet_model_v1.dat",
     sha256="55533b28a95800a551ba546ba62fe69625c7e95a7061c338adffead08719da30",
     size=150,
@@ -101,3 +103,8 @@ FACE_EMBEDDER = Spec(
 
 MEDIAPIPE = (POSE_DETECTOR, POSE_LANDMARKS, FACE_DETECTOR, NEAR_FACE_DETECTOR, FACE_MESH)
 ALL = (*MEDIAPIPE, FACE_EMBEDDER)
+
+
+def needed(*, faces: bool) -> tuple[Spec, ...]:
+    """List the networks that a camera needs, with the face cue or without."""
+    return ALL if faces else MEDIAPIPE

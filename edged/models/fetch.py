@@ -4,14 +4,12 @@ Run as a program, it does so for a process that must stay small: the converters'
 """
 
 import errno
-import fcntl
 import logging
 import os
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 
 from edged import files
@@ -37,7 +35,10 @@ def fetch(models_dir: Path, specs: Sequence[Spec] = catalogue.ALL, folder: Path 
     if all(shelf.find_converted(models_dir, spec) for spec in specs):
         return
     try:
-        with _locked(models_dir):
+        _make_readable_folder(models_dir)
+        with files.locked(models_dir):
+            if not os.access(models_dir, os.W_OK):  # better known before a download than after it
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
             for draft in models_dir.glob(".edged-*.partial"):  # left by a fetch that was killed
                 draft.unlink()
             missing = [spec for spec in specs if not shelf.find_converted(models_dir, spec)]
@@ -117,20 +118,6 @@ def _make_readable_folder(folder: Path) -> None:
     if not folder.is_dir():
         files.make_folder(folder)
         folder.chmod(0o755)
-
-
-@contextmanager
-def _locked(models_dir: Path) -> Iterator[None]:
-    """Wait for any other fetch into this folder. The lock goes with its process, however that ends."""
-    _make_readable_folder(models_dir)
-    descriptor = os.open(models_dir, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        if not os.access(models_dir, os.W_OK):  # better known before a download than after it
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _main(models_dir: str, *names: str) -> int:

@@ -27,12 +27,3 @@ class Clock:
         """Date a reading of `time.monotonic()`, to the millisecond that messages carry."""
         date = datetime.fromtimestamp(moment + self.offset_s, timezone.utc)
         return date.replace(microsecond=date.microsecond // 1000 * 1000)
-
-
-def parse_timestamp(text: object) -> datetime | None:
-    """Read a date from a payload, or give None if it is not one."""
-    try:
-        date = datetime.fromisoformat(str(text).replace("Z", "+00:00"))
-        return date.astimezone(timezone.utc) if date.tzinfo else None
-    except (ValueError, OverflowError):
-        return None

@@ -3,15 +3,15 @@
 import hashlib
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from edged import __version__
 from edged.config import Config
 from edged.mqtt.topics import Topics, decode, encode
+from edged.records.events import CameraState, EventType
 
 PREFIX = "homeassistant"
 BIRTH_TOPIC = f"{PREFIX}/status"
-EVENT_TYPES = ("entered", "identified", "stranger", "revoked", "left")
 
 _ORIGIN = {"name": "edged", "sw_version": __version__}
 _MEASUREMENT = {"state_class": "measurement"}
@@ -173,7 +173,7 @@ def _room(topics: Topics) -> dict[str, dict[str, Any]]:
             "platform": "event",
             "name": "Event",
             "state_topic": topics.own("event"),
-            "event_types": EVENT_TYPES,
+            "event_types": get_args(EventType),
         },
     }
 
@@ -188,7 +188,7 @@ def _upkeep(topics: Topics, *, can_pause: bool) -> dict[str, dict[str, Any]]:
         "name": "Camera",
         "icon": "mdi:cctv",
         "device_class": "enum",
-        "options": ["online", "offline", "paused"],
+        "options": get_args(CameraState),
         "state_topic": topics.own("camera"),
     }
     readings["gallery"] = {

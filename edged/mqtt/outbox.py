@@ -8,7 +8,7 @@ from typing import Any
 
 from edged.mqtt.clock import Clock
 from edged.mqtt.topics import Message, Topics, encode
-from edged.records.events import timestamp
+from edged.records.times import timestamp
 
 CAPACITY = 1000  # some 300 visits in 2 MB; Mosquitto keeps as many for a subscriber that is away
 FRESH_S = 9.5  # `event` promises 10 s, and the rest is for the way to the broker

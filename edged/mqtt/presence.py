@@ -4,8 +4,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from edged.mqtt.clock import Clock, parse_timestamp
-from edged.records.events import Sighting, timestamp
+from edged.mqtt.clock import Clock
+from edged.records.events import Sighting
+from edged.records.times import parse_timestamp, timestamp
 
 
 class _Verdict(NamedTuple):

@@ -9,9 +9,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from edged.mqtt.clock import Clock, parse_timestamp
+from edged.mqtt.clock import Clock
 from edged.mqtt.topics import CLEARED, decode, encode
-from edged.records.events import timestamp
+from edged.records.times import parse_timestamp, timestamp
 
 TICK = timedelta(milliseconds=1)
 

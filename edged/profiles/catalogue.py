@@ -6,9 +6,9 @@ from functools import cache
 from edged.profiles import depth, face, plain, pose
 from edged.profiles.body import BodyCue
 from edged.profiles.cue import Cue, load_prior
-from edged.records.observations import DEPTH_SENSOR, POSE_NETWORK
+from edged.records.observations import DEPTH_SENSOR, FACE_NETWORK, POSE_NETWORK
 
-_KINDS = {DEPTH_SENSOR: "body", POSE_NETWORK: "body", face.NETWORK: "face"}
+_KINDS = {DEPTH_SENSOR: "body", POSE_NETWORK: "body", FACE_NETWORK: "face"}
 
 
 @cache
@@ -17,7 +17,7 @@ def shipped_cues() -> dict[str, Cue]:
     return {
         DEPTH_SENSOR: BodyCue(depth.GEOMETRY, load_prior("depth")),
         POSE_NETWORK: BodyCue(pose.GEOMETRY, load_prior("pose")),
-        face.NETWORK: face.FaceCue(),
+        FACE_NETWORK: face.FaceCue(),
     }
 
 
@@ -27,7 +27,7 @@ def published_cues() -> dict[str, Cue]:
     return {
         DEPTH_SENSOR: plain.PlainCue("body.depth", plain.depth_limbs),
         POSE_NETWORK: plain.PlainCue("body.pose", plain.pose_limbs),
-        face.NETWORK: plain.PlainCue("face", plain.embedding),
+        FACE_NETWORK: plain.PlainCue("face", plain.embedding),
     }
 
 

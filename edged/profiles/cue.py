@@ -35,9 +35,7 @@ class Block:
     leniency: float = 2.0  # multiplies s before anyone is called a stranger
     usual: float = math.inf  # a mean square of x beyond which bad tracking is likelier than a rare person
     likeness: float | None = None  # the correlation expected between housemates; None: centre on nobody
-    adapts: bool = (
-        False  # s follows how well the enrolled visits repeat, and until they do it counts for little
-    )
+    adapts: bool = False  # s follows how well enrolled visits repeat; until they do, it counts for little
     replaces: tuple[str, ...] = ()  # blocks that this one contains; they count only where it is missing
 
 

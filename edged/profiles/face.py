@@ -17,8 +17,6 @@ from edged.profiles.cue import Block, Statistic, load_prior
 from edged.records.arrays import Floats
 from edged.records.observations import FACE_CONDITIONS
 
-NETWORK = "dlib-resnet-v1"
-
 # What to tell the user when each of `flaws` is the worst.
 FLAWS = (
     "the face is too small",
@@ -91,7 +89,7 @@ class FaceCue:
         )
         self._shape = (between / np.median(between)) ** TILT
 
-    def start(self) -> "FaceSummary":  # noqa: ARG002
+    def start(self) -> "FaceSummary":
         return FaceSummary(self)
 
     def statistic(self, estimates: Floats, variances: Floats) -> Statistic:

@@ -8,9 +8,7 @@ from numpy.typing import NDArray
 
 from edged.profiles.cue import Block, Statistic
 from edged.records.arrays import Floats
-from edged.records.observations import DEPTH_JOINTS, FACE_CONDITIONS
-
-VISIBLE = 0.5  # the pose network guesses at a landmark below this
+from edged.records.observations import DEPTH_JOINTS, FACE_CONDITIONS, VISIBLE
 
 _DEPTH_LIMBS = (
     ("neck", "*shoulder"), ("*shoulder", "*elbow"), ("*elbow", "*wrist"), ("neck", "head"),
@@ -61,7 +59,7 @@ class PlainCue:
     profile: Callable[[Floats], Floats]
     blocks: tuple[Block, ...] = ()
 
-    def start(self) -> "Moments":  # noqa: ARG002
+    def start(self) -> "Moments":
         return Moments(self)
 
 

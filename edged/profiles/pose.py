@@ -10,8 +10,8 @@ from edged.profiles.body import Geometry, View
 from edged.profiles.cue import Block
 from edged.profiles.looks import Measures, Posture
 from edged.records.arrays import Floats
+from edged.records.observations import VISIBLE
 
-VISIBLE = 0.5  # the network guesses at a landmark below this
 JITTER = 0.02  # in body lengths; a smaller change of pose is taken for noise
 STEP = 0.08  # a smaller change between the ankles is taken for shuffling
 UPRIGHT_TRUNK, UPRIGHT_THIGHS = 0.94, 0.85  # cosines to the picture's vertical

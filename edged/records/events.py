@@ -3,20 +3,16 @@
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import datetime, timezone
+from datetime import datetime
 from typing import Any, Literal, TypeAlias
 
 from edged.records.arrays import Floats
 from edged.records.observations import Box
+from edged.records.times import timestamp
 
 EventType: TypeAlias = Literal["entered", "identified", "stranger", "revoked", "left"]
 LeaveReason: TypeAlias = Literal["gone", "camera", "paused", "stopped"]
 CameraState: TypeAlias = Literal["online", "offline", "paused"]
-
-
-def timestamp(moment: datetime) -> str:
-    """Write a moment as every message does: UTC, to the millisecond."""
-    return moment.astimezone(timezone.utc).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 @dataclass(frozen=True, slots=True)

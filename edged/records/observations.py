@@ -7,6 +7,7 @@ from edged.records.arrays import Floats
 
 DEPTH_SENSOR = "depth"
 POSE_NETWORK = "blazepose-full"
+FACE_NETWORK = "dlib-resnet-v1"
 
 DEPTH_JOINTS = (
     "head", "neck", "spine", "pelvis",
@@ -16,6 +17,7 @@ DEPTH_JOINTS = (
     "right_hip", "right_knee", "right_ankle", "right_foot",
 )  # fmt: skip
 
+VISIBLE = 0.5  # the pose network guesses at a landmark whose visibility is lower
 FACE_CONDITIONS = ("size", "sharpness", "yaw", "pitch", "presence", "brightness", "saturation")
 
 
@@ -60,8 +62,9 @@ class Look:
     A body from `DEPTH_SENSOR` is [20, 3]: `DEPTH_JOINTS` in metres with y up, NaN where absent.
     A body from `POSE_NETWORK` is [33, 7]: for each of the network's landmarks x, y and depth in source
     pixels (y down), visibility from 0 to 1 (0 outside the picture), and the network's metric x, y and z.
-    A face is the embedding followed by `FACE_CONDITIONS`: the source pixels that 100 pixels of the aligned
-    crop cover, its relative sharpness, two angles in degrees, the mesh's logit, and two levels from 0 to 1.
+    A face from `FACE_NETWORK` is the embedding followed by `FACE_CONDITIONS`: the source pixels that 100
+    pixels of the aligned crop cover, its relative sharpness, two angles in degrees, the mesh's logit, and two
+    levels from 0 to 1.
     """
 
     network: str
@@ -80,9 +83,8 @@ class Observation:
     alive: bool = True  # it changed by more than sensor noise since the last look
     body: Look | None = None
     face: Look | None = None
-    clothes: Floats | None = (
-        None  # [2, 4]: torso, legs; CIE L, a, b and spread of L. NaN: hidden or no colour
-    )
+    # [2, 4]: torso, legs; CIE L, a, b and spread of L. NaN: hidden or no colour
+    clothes: Floats | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,9 +93,7 @@ class Scene:
 
     t: float
     observations: tuple[Observation, ...] = ()
-    unwatched: frozenset[int] = (
-        frozenset()
-    )  # tracks that were not looked for this time, and so are not missed
+    unwatched: frozenset[int] = frozenset()  # tracks that were not looked for, and so are not missed
     kind: Literal["skeletons", "video", "photo"] = "skeletons"
     aspect: float = 1.0  # the picture's width over its height
 

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 
 from edged.records.arrays import Floats, Image
-from edged.vision.pose import HIPS, KNEES, SHOULDERS, VISIBLE, Pose
+from edged.records.observations import VISIBLE
+from edged.vision.pose import HIPS, KNEES, SHOULDERS, Pose
 
 GREY_CHROMA = 2.0  # a picture whose channels differ by less is infrared, or black and white
 LEAST_SAMPLES = 14

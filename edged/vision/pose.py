@@ -15,7 +15,6 @@ EARS, SHOULDERS, HIPS, KNEES, ANKLES = [7, 8], [11, 12], [23, 24], [25, 26], [27
 FACE = slice(0, 11)
 JOINTS = 33  # the next two landmarks frame the crop for the following look
 CROP_MARGIN = 1.25  # the margin that the network was trained with
-VISIBLE = 0.5
 MOST_TILT = math.radians(115)  # a little past lying flat
 
 

@@ -7,8 +7,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from edged import enrolment
-from edged.control import channel, node, requests, reviews, roster
+from edged.control import node, requests, roster
 from edged.control.actions import Control
 from edged.errors import EdgedError
 from edged.gallery.store import Gallery
@@ -71,7 +70,8 @@ def test_a_rename_reaches_those_in_view_and_recent_events(stage, control):
 def test_an_export_can_be_merged_into_another_daemon(control, tmp_path):
     other = Control(control.config.model_copy(update={"state_dir": tmp_path / "other"}))
     control.export(stream := io.BytesIO())
-    other.merge(io.BytesIO(stream.getvalue()))
+    Gallery(other.config.gallery_path).merge(io.BytesIO(stream.getvalue()))
+    other.tend()
     assert other.status()["gallery"] == control.status()["gallery"]
 
 
@@ -85,9 +85,9 @@ def test_a_gallery_that_turns_unreadable_leaves_the_people_known(stage, control,
 
 @pytest.mark.usefixtures("named")
 def test_frames_go_on_while_the_gallery_is_refitted(stage, control, monkeypatch):
-    fitting, done, fit = threading.Event(), threading.Event(), roster.fit_household
+    fitting, done, fit = threading.Event(), threading.Event(), roster.load_household
     monkeypatch.setattr(
-        roster, "fit_household", lambda *given: (fitting.set(), done.wait(60), fit(*given))[2]
+        roster, "load_household", lambda *given: (fitting.set(), done.wait(60), fit(*given))[2]
     )
     monkeypatch.setattr(control, "tend", lambda: None)
     forgetting = threading.Thread(target=control.forget, args=("Ann",))
@@ -108,22 +108,6 @@ def test_uploads_are_enrolled_and_errors_hide_the_daemons_folder(control, tmp_pa
     assert control.people() == []
     assert control.enroll_files("Ann", walks(tmp_path, 1, 2))["added"] == 2
     assert control.status()["gallery"]["count"] == 1
-
-
-def test_enroll_leaves_the_fitting_to_a_running_daemon_and_gets_the_same_review(
-    control, tmp_path, monkeypatch
-):
-    *earlier, later = walks(tmp_path, 1, 4)
-    control.enroll_files("Ann", earlier)
-    ((visit, _),) = enrolment.read_visits([later], control.config)
-    gallery = Gallery(control.config.gallery_path)
-    alone = reviews.reviewer(control.config, gallery)(visit, None)
-    monkeypatch.delattr(reviews, "fit_household")
-    control.config.node_dir.mkdir(parents=True)
-    with channel.listening(control.config.node_dir, lambda request: requests.answer(control, request)):
-        review = reviews.reviewer(control.config, gallery)
-        assert review(visit, None) == alone
-        assert (alone.plainly, review(visit, "ann").plainly) == ("Ann", None)
 
 
 def test_the_camera_state_goes_out_before_the_room_empties(stage, control):
@@ -214,9 +198,7 @@ def test_a_reload_that_cannot_be_used_changes_nothing(stage, control, keys, word
 
 
 VALUES = st.none() | st.booleans() | st.integers() | st.text(max_size=8) | st.lists(st.integers(), max_size=2)
-ACTIONS = st.sampled_from(
-    ["forget", "review", "enroll", "start_enrolment", "enrolment", "finish_enrolment", "x"]
-)
+ACTIONS = st.sampled_from(["forget", "enroll", "start_enrolment", "enrolment", "finish_enrolment", "x"])
 KEYS = st.sampled_from(["name", "cues", "person", "track", "id", "visit", "force", "replace"])
 
 

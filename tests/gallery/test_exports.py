@@ -8,6 +8,7 @@ from edged.errors import EdgedError
 from edged.gallery import exports
 from edged.gallery.ledger import Entry
 from edged.gallery.packing import pack
+from edged.records.observations import FACE_NETWORK
 from edged.records.tracks import Series, Visit
 from tests.support.galleries import exported, names, noise_visit
 
@@ -76,7 +77,7 @@ def _export_of(face: Series) -> io.BytesIO:
 @pytest.mark.parametrize("values", [np.ones((1, 64)), np.full((1, 135), np.nan)])
 def test_looks_that_would_break_the_scorer_are_refused(gallery, values):
     with pytest.raises(EdgedError, match="line 3"):
-        gallery.merge(_export_of(Series("dlib-resnet-v1", np.zeros(1), values)))
+        gallery.merge(_export_of(Series(FACE_NETWORK, np.zeros(1), values)))
 
 
 def test_looks_from_a_later_network_are_kept(gallery):

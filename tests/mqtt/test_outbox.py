@@ -4,9 +4,10 @@ import time
 import pytest
 
 from edged.mqtt import outbox as outbox_module
-from edged.mqtt.clock import Clock, parse_timestamp
+from edged.mqtt.clock import Clock
 from edged.mqtt.outbox import CAPACITY, Outbox
 from edged.mqtt.topics import Topics
+from edged.records.times import parse_timestamp
 
 TOPICS = Topics("edged", "hall")
 

@@ -3,7 +3,8 @@ from hypothesis import strategies as st
 
 from edged.mqtt.clock import Clock
 from edged.mqtt.presence import Presence
-from edged.records.events import Sighting, timestamp
+from edged.records.events import Sighting
+from edged.records.times import timestamp
 from tests.support.link import HOUSEHOLD, validate
 
 HOLD = 10

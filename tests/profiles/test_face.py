@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edged.models.catalogue import FACE_EMBEDDER
-from edged.profiles.face import NETWORK, OTHER_DAY, FaceCue
+from edged.profiles.face import OTHER_DAY, FaceCue
+from edged.records.observations import FACE_NETWORK
 from tests.support.faces import FAR, face_looks
 
 CUE = FaceCue()
@@ -28,7 +29,7 @@ def likeness(one, other):
 
 
 def test_the_prior_serves_the_shipped_embedder():
-    assert FACE_EMBEDDER.name == NETWORK
+    assert FACE_EMBEDDER.name == FACE_NETWORK
 
 
 def test_a_repeated_frame_adds_nothing():

@@ -25,8 +25,8 @@ from typing import Any
 import pytest
 from paho.mqtt.client import CallbackAPIVersion, Client, topic_matches_sub
 
-from edged.mqtt.clock import parse_timestamp
 from edged.mqtt.embedded import LOOPBACK, EmbeddedBroker, free_port
+from edged.records.times import parse_timestamp
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
 PATIENCE_S = 30.0

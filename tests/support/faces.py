@@ -5,8 +5,8 @@ import functools
 import numpy as np
 
 from edged.profiles.cue import load_prior
-from edged.profiles.face import NETWORK, flaws
-from edged.records.observations import FACE_CONDITIONS
+from edged.profiles.face import flaws
+from edged.records.observations import FACE_CONDITIONS, FACE_NETWORK
 from edged.records.tracks import Series, Visit
 
 STUDIO = dict(zip(FACE_CONDITIONS, (120.0, 0.2, 0.0, 5.0, 28.0, 0.5, 0.3), strict=True))
@@ -32,4 +32,6 @@ def face_looks(person: int, visit: int = 0, count: int = 1, **conditions) -> np.
 
 
 def face_visit(person: int, visit: int = 0, count: int = 1, **conditions) -> Visit:
-    return Visit(face=Series(NETWORK, np.arange(count) * 0.2, face_looks(person, visit, count, **conditions)))
+    return Visit(
+        face=Series(FACE_NETWORK, np.arange(count) * 0.2, face_looks(person, visit, count, **conditions))
+    )

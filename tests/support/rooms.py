@@ -8,9 +8,8 @@ import numpy as np
 from edged.config import IdentityConfig
 from edged.identity.household import fit_household
 from edged.identity.recogniser import Recogniser
-from edged.profiles import face
 from edged.profiles.cue import Block, Statistic
-from edged.records.observations import Box, Look, Observation
+from edged.records.observations import FACE_NETWORK, Box, Look, Observation
 from edged.records.people import EnrolledVisit, Person
 from edged.records.tracks import Series, Track, Visit
 
@@ -41,7 +40,7 @@ class PointCue:
         return None
 
 
-CUES = {face.NETWORK: PointCue()}
+CUES = {FACE_NETWORK: PointCue()}
 
 
 def point(name):
@@ -49,7 +48,7 @@ def point(name):
 
 
 def person(name, *, like=None):
-    visit = Visit(face=Series(face.NETWORK, np.arange(4.0), np.tile(point(like or name), (4, 1))))
+    visit = Visit(face=Series(FACE_NETWORK, np.arange(4.0), np.tile(point(like or name), (4, 1))))
     return Person(name.lower(), name, (EnrolledVisit(f"{name} {like}", NOW, visit),))
 
 
@@ -63,7 +62,7 @@ def seen(track, who=None, *, wearing=None, **fields):
     values = point(who) if isinstance(who, str) else who
     last = Observation(
         box=Box(0.1, 0.1, 0.2, 0.8),
-        face=None if values is None else Look(face.NETWORK, values),
+        face=None if values is None else Look(FACE_NETWORK, values),
         clothes=None if wearing is None else np.array(wearing, np.float32),
     )
     return {

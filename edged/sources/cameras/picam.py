@@ -90,21 +90,8 @@ def recipe(camera: CameraConfig, sensor: int = 0, modes: list[Mode] | None = Non
     if program is None:
         raise CameraError("picam: rpicam-vid is not installed. Run `sudo apt install rpicam-apps-lite`.")
     width, height = unpadded_size(camera.width, camera.height)
-    arguments = [
-        program,
-        "--camera",
-        str(sensor),
-        "-t",
-        "0",
-        "-n",
-        "--codec",
-        "yuv420",
-        "--flush",
-        "-v",
-        "0",
-        "-o",
-        "-",
-    ]
+    arguments = [program, "--camera", str(sensor), "-t", "0", "-n", "-v", "0"]
+    arguments += ["--codec", "yuv420", "--flush", "-o", "-"]
     arguments += ["--width", str(width), "--height", str(height), "--framerate", f"{camera.fps:g}"]
     if mode := widest_mode(modes or sensor_modes(program, sensor) or [], width, camera.fps):
         arguments += ["--mode", f"{mode.width}:{mode.height}"]
