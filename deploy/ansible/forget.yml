@@ -65,17 +65,26 @@
       changed_when: false
       failed_when: left.rc != 0 or left.stdout | from_json | selectattr('uid', 'in', uids) | length > 0
 
-    - name: Warn of a name that no board knew
-      ansible.builtin.debug:
-        msg: >-
-          Nobody was erased, since no board that answered knows this name. Check its spelling against those enrolled:
-          {{ left.stdout | from_json | map(attribute='name') | join(', ') or 'nobody' }}
-      run_once: true
-      when: uids | length == 0
-
     - name: Finish
       ansible.builtin.set_fact:
         finished: true
+        known: "{{ uids | length > 0 }}"
 
 - name: Report
   ansible.builtin.import_playbook: parts/report.yml
+
+# Nothing is kept of a forgotten name, so a second run looks just like a misspelling, which must not pass.
+- name: Judge the request
+  hosts: boards
+  gather_facts: false
+  tasks:
+    - name: Check that somebody was erased
+      ansible.builtin.assert:
+        that: known | bool
+        fail_msg:
+          - Nobody was erased, since no board that answered knows this name.
+          - If an earlier run erased them, they are gone from every board that is done above.
+          - "If not, check the spelling against those enrolled:
+            {{ left.stdout | from_json | map(attribute='name') | join(', ') or 'nobody' }}"
+        quiet: true
+      run_once: true

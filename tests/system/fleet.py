@@ -166,6 +166,12 @@ def test_each_playbook_names_a_board_that_is_down_and_fails(laptop, book):
     assert "Not reached: kitchen" in told
 
 
+def test_a_forget_that_is_repeated_too_early_names_the_board_that_is_still_down(laptop):
+    told = laptop.play("forget", fails=True, PERSON=NAME)
+    assert "Done: hall" in told
+    assert "Not reached: kitchen" in told
+
+
 def test_the_forget_succeeds_once_the_board_is_back(laptop, boards):
     hall, kitchen = boards
     assert (hall.names(), kitchen.names()) == (["Ben"], ["Ben", NAME])
@@ -175,6 +181,15 @@ def test_the_forget_succeeds_once_the_board_is_back(laptop, boards):
         assert board.names() == ["Ben"]
         assert NAME.encode() not in board.path("/var/lib/edged/gallery.sqlite").read_bytes()
     wait_for_one_digest(hall, count=1)
+
+
+@pytest.mark.parametrize("name", ["Bem", NAME], ids=["misspelt", "already erased"])
+def test_a_name_that_no_board_knows_fails_and_shows_who_is_enrolled(laptop, boards, name):
+    told = laptop.play("forget", fails=True, PERSON=name)
+    assert "Done: hall, kitchen" in told
+    assert "Nobody was erased" in told
+    assert "those enrolled: Ben" in told
+    assert boards[0].names() == boards[1].names() == ["Ben"]
 
 
 @pytest.mark.parametrize("name", AWKWARD_NAMES)
@@ -192,8 +207,7 @@ def test_a_forget_finds_someone_whom_another_board_has_renamed(laptop, boards):
     assert boards[0].names() == boards[1].names() == []
 
 
-def test_a_name_that_nobody_has_is_pointed_out_and_none_is_refused(laptop):
-    assert "Nobody was erased" in laptop.play("forget", PERSON="Zoey")
+def test_a_forget_without_a_name_is_refused(laptop):
     assert "Say whom to forget" in laptop.play("forget", fails=True, PERSON="")
 
 
