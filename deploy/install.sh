@@ -234,6 +234,8 @@ roll_back() {
     set +e
     trap '' HUP INT PIPE TERM
     cp -a "$work/etc" "$ETC.before" && rm -rf "$ETC" && mv "$ETC.before" "$ETC"
+    # The broker must take the password that has just been put back.
+    [[ ! $broker_changed || ! -s $PASSWORD ]] || "$release/source/deploy/mosquitto.sh" "$PASSWORD"
     [[ $switched ]] || return
     if [[ ! $previous ]]; then
         remove_service
@@ -266,7 +268,7 @@ report() {
 deploy() {
     local since
     source=$(dirname "$(dirname "$(realpath "$0")")")
-    previous=$(realpath -eq "$PREFIX/current" || true) unfinished='' switched=''
+    previous=$(realpath -eq "$PREFIX/current" || true) unfinished='' broker_changed='' switched=''
     work=$(mktemp -d -p /var/tmp) # /tmp may lie in a small board's memory
     trap clean_up EXIT
 
@@ -276,7 +278,10 @@ deploy() {
     unfinished=yes
     configure
     fetch_models
-    [[ ! $mosquitto ]] || "$release/source/deploy/mosquitto.sh" "$PASSWORD"
+    if [[ $mosquitto ]]; then
+        broker_changed=yes
+        "$release/source/deploy/mosquitto.sh" "$PASSWORD"
+    fi
 
     if [[ -e $PREFIX/started && $(<"$PREFIX/started") == "$(running_state)" ]] && all_active; then
         echo "edged is up to date."

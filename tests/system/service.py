@@ -25,8 +25,10 @@ CONFIG = "/etc/edged/config.yaml"
 NAME = "Zoë"
 PLAYING = "camera:\n  source: /srv/today.jsonl\n  loop: true\nmqtt:\n  username: edged\n"
 
+BREAK = 'raise SystemExit("a broken release")\n'
+HANG_IN_WARM_UP = "Control.warm_up = lambda *_: time.sleep(3600)\n"
 # Makes the work loop alone stand still when a file appears, while every other thread lives on.
-HANG = """
+HANG_IN_LOOP = """
 import os, time
 from edged.pipeline import Pipeline
 step = Pipeline.step
@@ -75,6 +77,13 @@ def runtimes(board):
     """Name the builds of ONNX Runtime in every release on the board."""
     found = board.path("/opt/edged/releases").glob("*/lib/*/site-packages/onnxruntime*.dist-info")
     return [path.name.partition("-")[0] for path in found]
+
+
+def drop_in(board, setting):
+    file = board.path("/etc/systemd/system/edged.service.d/test.conf")
+    file.parent.mkdir(exist_ok=True)
+    file.write_text(f"[Service]\n{setting}\n")
+    board.run("systemctl", "daemon-reload")
 
 
 def wait_for_restart(board, before):
@@ -195,11 +204,8 @@ def test_it_comes_back_after_kill_9(board):
 
 
 def test_it_comes_back_after_its_work_loop_hangs(board):
-    board.path("/srv/sitecustomize.py").write_text(HANG)
-    drop_in = board.path("/etc/systemd/system/edged.service.d/hang.conf")
-    drop_in.parent.mkdir()
-    drop_in.write_text("[Service]\nEnvironment=PYTHONPATH=/srv\n")
-    board.run("systemctl", "daemon-reload")
+    board.path("/srv/sitecustomize.py").write_text(HANG_IN_LOOP)
+    drop_in(board, "Environment=PYTHONPATH=/srv")
     board.run("systemctl", "restart", "edged")
     before = board.unit("MainPID")
     board.path("/run/edged/hang").touch()
@@ -247,7 +253,7 @@ def test_an_upgrade_that_does_not_become_ready_goes_back(board):
     before = board.path(CONFIG).read_text()
     set_version(board, "99.0")
     with board.path(f"{CHECKOUT}/edged/daemon/service.py").open("a") as file:
-        file.write('raise SystemExit("a broken release")\n')
+        file.write(BREAK)
     board.path("/srv/new.yaml").write_text(f"room: attic\n{PLAYING}")
     told = install(board, "--config", "/srv/new.yaml", status=1).stderr
     assert "a broken release" in told
@@ -260,6 +266,22 @@ def test_an_upgrade_that_does_not_become_ready_goes_back(board):
 
 def test_an_upgrade_takes_over_the_gpu_runtime_unasked(board):
     assert runtimes(board) == ["onnxruntime_gpu", "onnxruntime_gpu"]  # in use, and the one that failed
+
+
+def test_an_upgrade_that_hangs_in_its_warm_up_goes_back_with_the_brokers_password(board):
+    password = board.path(PASSWORD).read_text()
+    service = board.path(f"{CHECKOUT}/edged/daemon/service.py")
+    service.write_text(service.read_text().replace(BREAK, HANG_IN_WARM_UP))
+    board.path("/srv/new.yaml").write_text(PLAYING.replace("today.jsonl", "walk.mp4"))
+    board.path("/srv/password").write_text("another one")
+    drop_in(board, "TimeoutStartSec=40")
+    options = ("--config", "/srv/new.yaml", "--mosquitto", "--mqtt-password-file", "/srv/password")
+    told = install(board, *options, status=1).stderr
+    assert "Went back to the version and configuration" in told
+    assert "start operation timed out" in board.journal()
+    assert board.path(PASSWORD).read_text() == password
+    board.hear_named(NAME, "hall")
+    board.run("systemctl", "revert", "edged")
 
 
 def test_deleting_a_cameras_file_stops_its_service(board):
