@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.broker import Broker, Subscriber
 from tests.support.cli import run_edged
 
 settings.register_profile("edged", derandomize=True, deadline=None, database=None)
@@ -53,3 +54,17 @@ def data() -> Path:
 def edged():
     """Runs the real command in a process of its own."""
     return run_edged
+
+
+@pytest.fixture
+def broker(request):
+    """Mosquitto where it is installed. A test marked `on_each_broker` gets the embedded one too."""
+    with Broker(**getattr(request, "param", {})) as running:
+        yield running
+
+
+@pytest.fixture
+def heard(broker):
+    """Everything on the test's broker."""
+    with Subscriber(broker) as subscriber:
+        yield subscriber

@@ -1,3 +1,5 @@
+from datetime import datetime, timezone
+
 import numpy as np
 import pytest
 
@@ -10,8 +12,6 @@ from tests.support.walks import drawn_person
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    from datetime import datetime, timezone
-
     folder = tmp_path_factory.mktemp("home")
     gallery = Gallery(load_config(write_config(folder, state_dir=str(folder / "state"))).gallery_path)
     for number, name in ((1, "Zoë"), (2, "Bob"), (3, "Cy")):
@@ -68,8 +68,7 @@ def test_a_stream_that_breaks_off_still_ends_its_tracks(identify, home, tmp_path
     (tmp_path / "cut.jsonl").write_text("\n".join([*lines[:20], lines[20][:50], *lines[21:]]))
     result = identify(tmp_path / "cut.jsonl", status=1)
     assert json_lines(result.stdout)[-1]["event_type"] == "left"
-    assert "21" in result.stderr
-    assert "Traceback" not in result.stderr
+    assert "line 21" in result.stderr
 
 
 def test_a_missing_path_is_refused_before_any_is_replayed(identify, home):

@@ -9,6 +9,7 @@ from edged.gallery.store import Gallery
 from edged.simulator.skeletons import write_walk
 from tests.support.cli import json_lines, write_config
 from tests.support.galleries import names, noise_visit
+from tests.support.sensor import walks
 
 
 @pytest.fixture
@@ -88,8 +89,7 @@ def test_list_reports_damage_that_lies_beyond_the_names(gallery, people):
 def test_export_then_import_gives_the_same_events(edged, people, elsewhere, tmp_path):
     configs = tmp_path / "config.yaml", tmp_path / "elsewhere" / "config.yaml"
     for person, name in enumerate(["Zoë", "Ann"]):
-        walks = [write_walk(tmp_path / f"{name}{visit}.jsonl", person, visit) for visit in range(3)]
-        edged("-c", configs[0], "enroll", name, *walks)
+        edged("-c", configs[0], "enroll", name, *walks(tmp_path, person))
     elsewhere("import", "-", input=people("export", "-").stdout)
     walk = write_walk(tmp_path / "later.jsonl", 0, 5, 20)
     here, there = (

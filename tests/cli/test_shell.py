@@ -15,6 +15,7 @@ from edged import __version__
 from edged.cli.app import app
 from tests.support.cli import COMMAND, write_config
 from tests.support.disks import run_unprivileged
+from tests.support.repository import manual
 
 
 def test_version_and_help_need_no_configuration(edged):
@@ -114,7 +115,7 @@ def _commands(group, prefix=""):
 
 
 def test_the_manual_has_a_row_for_every_command_with_all_its_options():
-    rows = (Path(__file__).parents[2] / "docs" / "commands.md").read_text(encoding="utf-8").splitlines()
+    rows = manual("commands.md").splitlines()
     for name, command in _commands(typer.main.get_command(app)):
         (row,) = [row for row in rows if re.match(rf"\| `{name}[ `]", row)]
         options = {max(each.opts, key=len) for each in command.params if each.opts[0].startswith("-")}

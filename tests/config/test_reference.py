@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 
 import jsonschema
 import pytest
@@ -7,6 +6,7 @@ import yaml
 
 from edged.config import Config, load_config
 from edged.config.reference import commented_file, json_schema, markdown_table
+from tests.support.repository import manual
 
 
 def test_the_commented_file_means_the_same_as_no_file(tmp_path):
@@ -24,7 +24,6 @@ def test_the_schema_takes_the_commented_file_and_refuses_mistakes():
 
 
 def test_the_manual_holds_the_table_that_the_schema_gives():
-    page = Path(__file__).parents[2] / "docs" / "configuration.md"
-    assert f"\n\n{markdown_table()}\n\n" in page.read_text(encoding="utf-8"), (
+    assert f"\n\n{markdown_table()}\n\n" in manual("configuration.md"), (
         "replace the table with the output of `python -m edged.config.reference`"
     )

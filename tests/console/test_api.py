@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edged.console import uploads
-from tests.support.broker import wait_for
-from tests.support.daemon import Sensor, walks
+from tests.support.sensor import Sensor, walks
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture(autouse=True)

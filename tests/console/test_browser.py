@@ -10,9 +10,10 @@ from playwright.sync_api import expect, sync_playwright
 
 from edged.simulator.cast import CHILD
 from edged.simulator.play import Play, Walk
-from tests.support.broker import Broker, Subscriber
 from tests.support.console import Client
-from tests.support.daemon import Daemon, Sensor, event, walks
+from tests.support.daemon import Daemon
+from tests.support.events import event
+from tests.support.sensor import Sensor, walks
 
 PATIENCE_MS = 60_000
 MARKUP = '<img src=x onerror=alert(1)> O\'Neil & "Zoë" 李明'
@@ -138,15 +139,13 @@ def ignore_the_room(page, client):
     assert [len(zone) for zone in client.call("GET", "status")["zones"]["drawn"]] == [3]
 
 
-def test_from_login_through_being_named_to_being_forgotten(browser, tmp_path):
+def test_someone_is_enrolled_named_renamed_and_forgotten_on_the_page(browser, broker, heard, tmp_path):
     walk = Walk.through(CHILD, [(0, 0.6), (0.8, 0.9), (0, 1.2), (-0.8, 0.9), (0, 0.6)], speed_m_s=0.5)
     camera = {"source": Play([walk], walk.end_s).write_video(tmp_path / "room.mp4"), "loop": True}
     # A drawn figure has only its build to go by, and one visit of that does not reach the default threshold.
     identity = {"cues": ["body", "clothes"], "threshold": 0.9, "stranger_prior": 0.2}
     settings = {"camera": {**camera, "ignore": [TELEVISION]}, "identity": identity}
     with (
-        Broker() as broker,
-        Subscriber(broker) as heard,
         Daemon(tmp_path, broker_port=broker.port, console=True, **settings) as daemon,
         opened(browser, client := Client(daemon)) as page,
     ):
@@ -183,7 +182,7 @@ def test_from_login_through_being_named_to_being_forgotten(browser, tmp_path):
         assert daemon.cli("people", "list", "--json").stdout.strip() == "[]"
 
 
-def test_on_a_phone_upload_vouch_remove_export_and_outlast_a_restart(browser, tmp_path):
+def test_a_phone_uploads_vouches_removes_exports_and_outlasts_a_restart(browser, tmp_path):
     with Daemon(tmp_path, console=True) as daemon, opened(browser, client := Client(daemon), **PHONE) as page:
         page.goto(client.link)
         begin_enrolment(page, MARKUP)

@@ -11,29 +11,29 @@ import segno
 
 from edged.console.app import MAX_CONNECTIONS
 from edged.mqtt.embedded import free_port
-from tests.support.broker import Broker, Subscriber, wait_for
 from tests.support.cameras import is_running
 from tests.support.console import Client
-from tests.support.daemon import Daemon, Sensor, event, files_under, walks
+from tests.support.daemon import Daemon
+from tests.support.disks import files_under
+from tests.support.events import event
+from tests.support.sensor import Sensor, walks
+from tests.support.waiting import wait_for
 
 
-def test_a_port_that_is_taken_does_not_stop_identification(tmp_path):
-    with Broker() as broker, Subscriber(broker) as heard:
-        daemon = Daemon(tmp_path, broker_port=broker.port, console=True)
-        daemon.cli("enroll", "Ann", *walks(tmp_path, 1))
-        with socket.create_server(("127.0.0.1", daemon.console_port)), daemon, Sensor(daemon) as sensor:
-            sensor.show(1)
-            heard.wait(daemon.topic("event"), event("identified", name="Ann"))
+def test_a_port_that_is_taken_does_not_stop_identification(tmp_path, broker, heard):
+    daemon = Daemon(tmp_path, broker_port=broker.port, console=True)
+    daemon.enrol("Ann", 1)
+    with socket.create_server(("127.0.0.1", daemon.console_port)), daemon, Sensor(daemon) as sensor:
+        sensor.show(1)
+        heard.wait(daemon.topic("event"), event("identified", name="Ann"))
     assert f"port {daemon.console_port}: Address already in use" in daemon.log()
 
 
-def test_a_stalled_viewer_holds_up_neither_events_nor_other_viewers_nor_the_stop(tmp_path):
-    with ExitStack() as stack:
-        broker = stack.enter_context(Broker())
-        heard = stack.enter_context(Subscriber(broker))
-        daemon = stack.enter_context(Daemon(tmp_path, broker_port=broker.port, console=True))
-        client = Client(daemon)
-        stack.enter_context(client.stalled())
+def test_a_stalled_viewer_holds_up_neither_events_nor_other_viewers_nor_the_stop(tmp_path, broker, heard):
+    with (
+        Daemon(tmp_path, broker_port=broker.port, console=True) as daemon,
+        (client := Client(daemon)).stalled(),
+    ):
         with Sensor(daemon) as sensor:
             sensor.show(1)
             heard.wait(daemon.topic("event"), event("entered"))

@@ -11,9 +11,9 @@ from edged.control import node, requests, roster
 from edged.control.actions import Control
 from edged.errors import EdgedError
 from edged.gallery.store import Gallery
-from tests.support.daemon import walks
+from tests.support.sensor import walks
+from tests.support.stage import ANN, BEN
 
-ANN, BEN = (1, 0.0), (2, 4.0)  # simulated people, and where they walk
 TRIANGLE = ((0.0, 0.0), (0.5, 0.0), (0.0, 0.5))
 
 

@@ -5,9 +5,8 @@ from edged.control import guide
 from edged.enrolment import SomeoneElseError
 from edged.errors import EdgedError
 from edged.gallery.store import Gallery
-from tests.support.daemon import walks
-
-ANN, BEN = (1, 0.0), (2, 4.0)  # simulated people, and where they walk
+from tests.support.sensor import walks
+from tests.support.stage import ANN, BEN
 
 
 def stored(control):

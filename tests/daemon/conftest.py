@@ -2,21 +2,9 @@ import shutil
 
 import pytest
 
-from tests.support.broker import Broker, Subscriber
 from tests.support.cli import run_edged, write_config
-from tests.support.daemon import Daemon, walks
-
-
-@pytest.fixture
-def broker():
-    with Broker() as broker:
-        yield broker
-
-
-@pytest.fixture
-def heard(broker):
-    with Subscriber(broker) as subscriber:
-        yield subscriber
+from tests.support.daemon import Daemon
+from tests.support.sensor import walks
 
 
 @pytest.fixture(scope="session")

@@ -8,10 +8,10 @@ import signal
 import psutil
 import pytest
 
-from tests.support.broker import wait_for
 from tests.support.cameras import StandIns
 from tests.support.cli import COMMAND
 from tests.support.daemon import Daemon
+from tests.support.waiting import wait_for
 
 CALLS = "connect,bind,sendto,sendmsg,sendmmsg,openat,mkdirat"
 
@@ -25,7 +25,7 @@ def test_it_connects_only_to_its_broker_and_writes_only_in_its_state_folder(tmp_
         broker_port=broker.port,
         console=True,
         camera={"source": "picam", "width": 640, "height": 480},
-        env={"PATH": f"{programs.folder}:{os.environ['PATH']}", "PYTHONDONTWRITEBYTECODE": "1"},
+        env={**programs.environment, "PYTHONDONTWRITEBYTECODE": "1"},
         command=("strace", "-f", "--seccomp-bpf", "-o", tmp_path / "calls", "-e", f"trace={CALLS}", *COMMAND),
     )
     with daemon:

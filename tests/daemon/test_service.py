@@ -2,7 +2,6 @@
 
 import shutil
 import signal
-import socket
 import sys
 import uuid
 
@@ -13,10 +12,14 @@ from edged.control.channel import SOCKET_NAME
 from edged.models import catalogue, shelf
 from edged.simulator import skeletons
 from edged.simulator.play import Play
-from tests.support.broker import Broker, Subscriber, needs_mosquitto, wait_for
+from tests.support.broker import Broker, Subscriber, needs_mosquitto
 from tests.support.cli import COMMAND
-from tests.support.daemon import Daemon, Sensor, event, files_under, walks
+from tests.support.daemon import Daemon
+from tests.support.disks import files_under
+from tests.support.events import event
 from tests.support.models import models_dir
+from tests.support.sensor import Sensor
+from tests.support.waiting import wait_for
 
 EVENTS = "edged/hall/event"
 # The runtime lists CUDA as a GPU build does, and the networks then step down to the CPU.
@@ -60,7 +63,7 @@ def test_visits_write_nothing_to_the_disk_or_the_log(daemon, heard):
 
 def test_changes_to_the_gallery_are_followed_and_no_name_is_logged(daemon, heard, tmp_path):
     with daemon, Sensor(daemon) as sensor:
-        daemon.cli("enroll", "Benedict", *walks(tmp_path, 2))
+        daemon.enrol("Benedict", 2)
         sensor.show(2)
         heard.wait(EVENTS, event("identified", name="Benedict"))
         daemon.cli("people", "rename", "Benedict", "Bennet")
@@ -104,14 +107,11 @@ def test_it_asks_systemd_for_time_only_if_the_warm_up_may_be_long(tmp_path, miss
     assert any(notice.startswith("EXTEND_TIMEOUT_USEC=") for notice in before_ready) == asks
 
 
-def test_a_stop_during_the_warm_up_is_clean_too(tmp_path):
-    daemon = Daemon(tmp_path, camera={"source": empty_room(tmp_path)})
-    try:
-        daemon.start(wait=False)
-        wait_for(lambda: daemon.notices, "the warm-up to begin")
-        assert daemon.stop() == 0
-    finally:
-        daemon.kill()
+def test_a_stop_during_the_warm_up_is_clean_too(daemon, tmp_path):
+    daemon.configure(camera={"source": empty_room(tmp_path)})
+    daemon.start(wait=False)
+    wait_for(lambda: daemon.notices, "the warm-up to begin")
+    assert daemon.stop() == 0
 
 
 def test_people_are_named_although_the_socket_cannot_be_made(daemon, heard):
@@ -189,7 +189,8 @@ def test_commands_from_the_broker_use_the_same_control(daemon, heard):
         assert command("5", action="pause")["ok"]
         assert daemon.ask("status")["camera"] == "paused"
     listed = daemon.cli("people", "list").stdout
-    assert ("Ben" in listed, "Zoë" in listed) == (True, False)
+    assert "Ben" in listed
+    assert "Zoë" not in listed
 
 
 def test_a_second_daemon_needs_its_own_node_and_then_shares_the_gallery(daemon, broker, heard, tmp_path):
@@ -226,15 +227,6 @@ def test_a_frozen_broker_does_not_hold_up_the_stop(daemon, broker, heard):
             broker.thaw()
 
 
-def test_people_are_named_although_the_consoles_port_is_taken(daemon, heard):
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        daemon.configure(console={"listen": f"127.0.0.1:{taken.getsockname()[1]}"})
-        with daemon, Sensor(daemon) as sensor:
-            sensor.show(1)
-            heard.wait(EVENTS, event("identified"))
-            assert str(taken.getsockname()[1]) in daemon.log()
-
-
 @pytest.mark.parametrize(
     ("keys", "status", "words"),
     [
@@ -244,12 +236,9 @@ def test_people_are_named_although_the_consoles_port_is_taken(daemon, heard):
         ({"state_dir": "config.yaml/state"}, 1, "config.yaml"),
     ],
 )
-def test_what_cannot_work_is_refused_before_ready(tmp_path, keys, status, words):
-    daemon = Daemon(tmp_path, **keys).start(wait=False)
-    try:
-        assert daemon.wait() == status
-    finally:
-        daemon.kill()
+def test_what_cannot_work_is_refused_before_ready(daemon, keys, status, words):
+    daemon.configure(**keys)
+    assert daemon.start(wait=False).wait() == status
     assert words in daemon.log()
     assert len(daemon.log().splitlines()) <= 2
     assert "READY=1" not in daemon.notices

@@ -18,11 +18,13 @@ from edged.errors import EdgedError
 from edged.records.frames import Frame
 from edged.simulator.play import Play
 from edged.sources.live import CameraError, open_live
-from tests.support.broker import wait_for
 from tests.support.cameras import StandIns, is_running
 from tests.support.cli import write_config
-from tests.support.daemon import Daemon, event, walks
+from tests.support.daemon import Daemon
+from tests.support.events import event
 from tests.support.models import models_dir
+from tests.support.sensor import walks
+from tests.support.waiting import wait_for
 
 
 class Unpluggable:
@@ -173,13 +175,12 @@ def test_a_hung_loop_starves_the_watchdog_and_does_not_hold_up_the_stop(tmp_path
     release.set()
 
 
-def test_a_pi_camera_absent_at_boot_then_stuck_then_paused(tmp_path, broker, heard):
+def test_a_pi_camera_is_waited_for_restarted_when_stuck_and_ended_by_a_pause(tmp_path, broker, heard):
     programs = StandIns(tmp_path / "bin")
     programs.install("rpicam-vid")
     programs.fault("absent")
     camera = {"source": "picam", "width": 640, "height": 480}
-    env = {"PATH": f"{programs.folder}:{os.environ['PATH']}"}
-    with Daemon(tmp_path, broker_port=broker.port, camera=camera, env=env) as daemon:
+    with Daemon(tmp_path, broker_port=broker.port, camera=camera, env=programs.environment) as daemon:
         wait_for(lambda: daemon.ask("status")["camera_error"])
         heard.wait_state(daemon.topic("occupancy"), lambda now: now["count"] is None)
         programs.fault("stuck")

@@ -17,10 +17,11 @@ from edged.simulator.cast import LONG_LEGGED
 from edged.simulator.play import Play, Walk
 from edged.sources import cameras
 from edged.sources.live import CameraError
-from tests.support.broker import wait_for
 from tests.support.cli import COMMAND, write_config
-from tests.support.daemon import files_under
+from tests.support.disks import files_under
+from tests.support.events import named
 from tests.support.models import models_dir
+from tests.support.waiting import wait_for
 
 
 def events(lines):
@@ -46,10 +47,9 @@ def test_three_figures_are_named_and_a_fourth_is_not_without_face_weights_or_the
     run = edged("-c", config, "demo", env={**os.environ, "TMPDIR": str(tmp_path / "scratch")})
 
     heard = events(run.stdout.splitlines())
-    named = [event for event in heard if event["event_type"] == "identified"]
-    assert {event["name"] for event in named} == {"Mia", "Zoë", "Omar"}
-    assert all(event["probability"] >= 0.99 for event in named)
-    assert {event["track"] for event in heard} > {event["track"] for event in named}
+    assert {event["name"] for event in named(heard)} == {"Mia", "Zoë", "Omar"}
+    assert all(event["probability"] >= 0.99 for event in named(heard))
+    assert {event["track"] for event in heard} > {event["track"] for event in named(heard)}
     assert run.stdout.splitlines()[-1] == "edged/demo/status offline"
     assert "faces too" in run.stderr
     assert (files_under(tmp_path / "state"), files_under(tmp_path / "models")) == before

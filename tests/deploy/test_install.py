@@ -3,15 +3,14 @@
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from edged.config.loading import SERVICE_CONFIG
 from edged.config.schema import PASSWORD_CREDENTIAL
 from edged.errors import ConfigError
+from tests.support.repository import REPOSITORY, manual
 
-REPOSITORY = Path(__file__).parents[2]
 UNIT = REPOSITORY / "systemd/edged.service"
 
 
@@ -40,10 +39,9 @@ def test_a_wrong_call_is_refused_in_one_line(options, complaint):
 
 
 def test_the_manual_has_the_options_that_help_has():
-    manual = (REPOSITORY / "docs/service.md").read_text()
-    assert re.findall(r"(?m)^\| `(--[\w-]+)", manual) == re.findall(
-        r"(?m)^  (--[\w-]+)", install("-h").stdout
-    )
+    documented = re.findall(r"(?m)^\| `(--[\w-]+)", manual("service.md"))
+    assert "--purge" in documented
+    assert documented == re.findall(r"(?m)^  (--[\w-]+)", install("-h").stdout)
 
 
 def test_the_unit_agrees_with_the_program():

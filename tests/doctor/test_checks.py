@@ -35,7 +35,8 @@ def test_weak_power_and_heat_are_told_apart(tmp_path, monkeypatch, flags, heat_c
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setattr(board, "temperature_c", lambda: heat_c)
     finding = board.check_throttling()
-    assert (finding.level, words in finding.text) == (level, True), finding
+    assert finding.level == level, finding
+    assert words in finding.text
 
 
 @pytest.mark.parametrize(("state", "level"), [(0, "ok"), (5, "warn"), (-1, "warn")])
@@ -50,7 +51,8 @@ def test_a_full_or_read_only_disk_fails(tmp_path):
         freeze()
         frozen = board.check_disk(tmp_path / "disk")
     assert (full.level, frozen.level) == ("fail", "fail")
-    assert ("Only 4 MB" in full.text, "read-only" in frozen.text) == (True, True)
+    assert "Only 4 MB" in full.text
+    assert "read-only" in frozen.text
 
 
 @as_root
@@ -66,7 +68,8 @@ def test_under_sudo_the_services_user_is_the_one_judged(tmp_path, monkeypatch):
     os.chown(config.state_dir, NOBODY, NOBODY)
     assert "usermod -aG video nobody" in access.check_groups(config, jetson=False).text
     (finding,) = access.check_files(config)
-    assert (finding.level, "chown -R" in finding.text) == ("fail", True)
+    assert finding.level == "fail"
+    assert "chown -R" in finding.text
 
 
 def test_a_jetson_whose_daemon_fell_back_to_the_cpu_is_named():
@@ -83,10 +86,12 @@ def test_speed_is_judged_by_the_time_that_a_look_takes(monkeypatch, look_s, leve
     )
     monkeypatch.setattr(speed, "TRIAL_S", 1.5)
     finding = speed.check_speed(Config(camera=CameraConfig(width=640)), networks())
-    assert (finding.level, f"look at {fps} frames" in finding.text) == (level, True), finding
+    assert finding.level == level, finding
+    assert f"look at {fps} frames" in finding.text
 
 
 def test_a_slow_camera_is_named(tmp_path):
     video = Play([], 1.5, 160, 90, fps=2).write_video(tmp_path / "a.mp4")
     finding, _ = check_camera(Config(camera=CameraConfig(source=str(video))), None)
-    assert (finding.level, "2 frames a second, which is too few" in finding.text) == ("warn", True)
+    assert finding.level == "warn"
+    assert "2 frames a second, which is too few" in finding.text

@@ -5,11 +5,11 @@ from edged.gallery.store import Gallery
 from edged.mqtt.embedded import LOOPBACK, free_port
 from edged.simulator.cast import MIDDLING
 from edged.simulator.play import Play, Walk
-from tests.support.broker import Broker, wait_for
 from tests.support.cli import json_lines, write_config
 from tests.support.daemon import Daemon
 from tests.support.galleries import noise_visit
 from tests.support.models import models_dir
+from tests.support.waiting import wait_for
 
 ZONE = [[0.6, 0.6], [1, 0.6], [1, 1], [0.6, 1]]
 
@@ -34,17 +34,14 @@ def _assert_shows_the_zone(snapshot) -> None:
     assert snapshot.stat().st_mode & 0o777 == 0o600
 
 
-def test_a_sound_board_passes_and_is_left_as_it_was(edged, tmp_path, video):
+def test_a_sound_board_passes_and_is_left_as_it_was(edged, broker, tmp_path, video):
     gallery = Gallery(tmp_path / "state" / "gallery.sqlite")
     gallery.enroll("Ann", [noise_visit(1)])
     before = gallery.revision()
-    with Broker() as broker:
-        camera, mqtt = {"source": video, "ignore": [ZONE]}, {"host": LOOPBACK, "port": broker.port}
-        config = write_config(tmp_path, models_dir=models_dir(), camera=camera, mqtt=mqtt)
-        found = _findings(
-            edged("-c", config, "doctor", "--json", "--snapshot", tmp_path / "a.jpg", status=None)
-        )
-        assert not broker.retained()
+    camera, mqtt = {"source": video, "ignore": [ZONE]}, {"host": LOOPBACK, "port": broker.port}
+    config = write_config(tmp_path, models_dir=models_dir(), camera=camera, mqtt=mqtt)
+    found = _findings(edged("-c", config, "doctor", "--json", "--snapshot", tmp_path / "a.jpg", status=None))
+    assert not broker.retained()
     for check in ("config", "permissions", "gallery", "broker", "camera", "models", "provider", "snapshot"):
         assert found[check].startswith("ok"), found[check]
     assert "480x270, 15 frames a second" in found["camera"]
@@ -76,9 +73,9 @@ def test_every_fault_is_found_in_one_run_with_its_fix(edged, tmp_path):
     assert not (tmp_path / "state" / "models").exists()
 
 
-def test_a_running_daemon_lends_its_picture_unless_it_is_paused(tmp_path, video):
+def test_a_running_daemon_lends_its_picture_unless_it_is_paused(broker, tmp_path, video):
     camera = {"source": video, "loop": True, "ignore": [ZONE]}
-    with Broker() as broker, Daemon(tmp_path, broker_port=broker.port, camera=camera) as daemon:
+    with Daemon(tmp_path, broker_port=broker.port, camera=camera) as daemon:
         wait_for(lambda: daemon.ask("status")["camera"] == "online")
         found = _findings(daemon.cli("doctor", "--json", "--snapshot", tmp_path / "a.png", status=None))
         assert [found[check][:2] for check in ("daemon", "camera", "broker")] == ["ok"] * 3

@@ -9,14 +9,11 @@ import pytest
 from edged.records.observations import DEPTH_JOINTS
 from edged.simulator.skeletons import write_stream
 from fitting.depth import read_kgbd
-from tests.support.broker import Broker, wait_for
 from tests.support.cli import json_lines, run_edged, write_config
 from tests.support.daemon import Daemon
+from tests.support.events import named
 from tests.support.models import models_dir
-
-
-def named(events):
-    return [event for event in events if event["event_type"] == "identified"]
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -29,10 +26,10 @@ def couple(data, tmp_path_factory):
 
 
 @pytest.mark.skipif(shutil.which("mosquitto_sub") is None, reason="mosquitto_sub is not installed")
-def test_mosquitto_sub_hears_each_of_the_two_named_on_the_right_track(couple, data, tmp_path):
+def test_mosquitto_sub_hears_each_of_the_two_named_on_the_right_track(couple, data, broker, tmp_path):
     camera = {"source": data / "clips" / "woman-and-man.mp4"}
     received = tmp_path / "received"
-    with Broker() as broker, received.open("w") as output:
+    with received.open("w") as output:
         daemon = Daemon(tmp_path, broker_port=broker.port, camera=camera, state_dir=couple.parent / "state")
         address = ("-h", broker.host, "-p", str(broker.port), "-q", "1")
         subprocess.run(["mosquitto_pub", *address, "-r", "-t", "edged/x/event", "-m", "{}"], check=True)

@@ -16,8 +16,8 @@ from edged.simulator import skeletons
 from edged.simulator.cast import CHILD, LONG_LEGGED
 from edged.simulator.play import Play, Walk
 from tests.support.cli import COMMAND, json_lines, run_edged, write_config
-from tests.support.daemon import walks
 from tests.support.models import models_dir
+from tests.support.sensor import walks
 
 
 class Home:
@@ -72,7 +72,9 @@ def test_another_enrolled_person_is_refused_unless_forced(home):
     *earlier, again = walks(home.folder, 1, 4)
     home.run("enroll", "Ann", *earlier)
     refusal = home.run("enroll", "Ben", again, status=1).stderr
-    assert ("Ann" in refusal, "--force" in refusal, home.visits()) == (True, True, {"Ann": 3})
+    assert "Ann" in refusal
+    assert "--force" in refusal
+    assert home.visits() == {"Ann": 3}
     assert "hard to tell from Ann" in home.run("enroll", "Ben", again, "--force").stderr
     assert home.visits() == {"Ann": 3, "Ben": 1}
 
@@ -142,8 +144,10 @@ def test_a_bad_recording_gets_a_short_error_and_leaves_the_gallery_as_it_was(wit
     before = with_ann.gallery.read_bytes()
     good = skeletons.write_walk(tmp_path / "good.jsonl", 1, 7)
     result = with_ann.run("enroll", "--replace", "Ann", good, tmp_path / file, status=1)
-    assert (file in result.stderr, cause in result.stderr.replace(file, "")) == (True, True), result.stderr
-    assert (result.stdout, len(result.stderr.splitlines()) <= 2) == ("", True), result.stderr
+    assert file in result.stderr
+    assert cause in result.stderr.replace(file, "")
+    assert result.stdout == ""
+    assert len(result.stderr.splitlines()) <= 2, result.stderr
     assert with_ann.gallery.read_bytes() == before
 
 
@@ -156,7 +160,8 @@ def test_an_unknown_key_or_a_wrong_model_file_leaves_the_gallery_as_it_was(with_
     (tmp_path / "downloads" / "pose_detection.tflite").write_bytes(b"something else")
     fresh = Home(tmp_path, state_dir=with_ann.gallery.parent, models_dir=tmp_path / "models")
     refusal = fresh.run("models", "fetch", "--from", tmp_path / "downloads", status=1).stderr
-    assert ("checksum" in refusal, len(refusal.splitlines()) <= 2) == (True, True), refusal
+    assert "checksum" in refusal
+    assert len(refusal.splitlines()) <= 2, refusal
     assert with_ann.gallery.read_bytes() == before
 
 

@@ -10,6 +10,7 @@ from edged.evaluation.draws import Protocol, draw_households
 from edged.evaluation.trials import run_trials
 from edged.simulator.skeletons import write_walk
 from tests.support.cli import json_lines, write_config
+from tests.support.events import named
 
 NAMES = ("Zoë", "李明", "<b>x", "$a_$ [red]", "O'Neil & Jr.")
 
@@ -48,9 +49,9 @@ def test_a_trial_gives_the_names_that_enroll_and_identify_give(edged, corpus, tm
     events = json_lines(edged("-c", config, "identify", *(corpus / take.id for take in draw.tests)).stdout)
     for trial in run_trials([draw], settings):
         own = [event for event in events if event["source"] == str(corpus / trial.visit)]
-        assert trial.names == {event["name"] for event in own if event["event_type"] == "identified"}
+        assert trial.names == {event["name"] for event in named(own)}
         assert trial.called_stranger == any(event["event_type"] == "stranger" for event in own)
-    assert any(event["event_type"] == "identified" for event in events)
+    assert named(events)
 
 
 def test_a_closed_set_has_no_strangers_and_leaves_the_gallery_alone(edged, corpus, tmp_path):

@@ -4,8 +4,9 @@ import pytest
 
 from edged.errors import EdgedError
 from edged.mqtt.commands import MAX_BYTES, MAX_WAITING, PERMISSIONS, check
-from tests.support.broker import wait_for
+from tests.support.broker import on_each_broker
 from tests.support.link import Node
+from tests.support.waiting import wait_for
 
 COMMAND, RESPONSE = "edged/hall/command", "edged/hall/response"
 ALL = ("pause", "enroll", "forget", "reload")
@@ -17,8 +18,9 @@ def ask(heard, request_id, action, **fields):
     return heard.wait(RESPONSE, lambda response: response["id"] == request_id)
 
 
-def test_an_allowed_command_is_carried_out_and_answered_by_id(each_broker, heard):
-    with Node(each_broker.port, commands=ALL) as node:
+@on_each_broker
+def test_an_allowed_command_is_carried_out_and_answered_by_id(broker, heard):
+    with Node(broker.port, commands=ALL) as node:
         assert ask(heard, "1", "forget", person="zoe") == {"id": "1", "ok": True, "error": None}
         assert ask(heard, 2, "enroll", name="O'Neil Jr.", track=7, force=True)["ok"]
     assert node.commands == [
@@ -79,11 +81,12 @@ def test_rubbish_is_answered_and_the_link_carries_on(broker, heard):
 
 
 @pytest.mark.parametrize("while_running", [False, True])
-def test_a_retained_command_is_ignored_and_removed(each_broker, heard, while_running):
+@on_each_broker
+def test_a_retained_command_is_ignored_and_removed(broker, heard, while_running):
     request = {"id": "old", "action": "forget", "person": "zoe"}
     if not while_running:
         heard.publish(COMMAND, request, retain=True)
-    with Node(each_broker.port, commands=ALL) as node:
+    with Node(broker.port, commands=ALL) as node:
         if while_running:
             heard.wait("edged/hall/status", "online")
             heard.publish(COMMAND, request, retain=True)

@@ -3,8 +3,8 @@
 import signal
 
 from tests.support.broker import needs_mosquitto
-from tests.support.daemon import Sensor
-from tests.support.link import assert_documented
+from tests.support.contract import assert_documented
+from tests.support.sensor import Sensor
 from tests.system import broker_restarts
 from tests.system.broker_restarts import RESIDENTS, enrolled
 

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from edged.config import Config
 from edged.mqtt import discovery
 from edged.mqtt.topics import Topics, wildcard_in
-from tests.support.link import HOUSEHOLD, SCHEMA
+from tests.support.contract import SCHEMA
+from tests.support.link import HOUSEHOLD
 
 
 def components(names=HOUSEHOLD, **mqtt):

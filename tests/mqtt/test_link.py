@@ -5,8 +5,10 @@ import time
 from edged.config import Config
 from edged.mqtt.outbox import CAPACITY
 from edged.records.events import Sighting, Snapshot
-from tests.support.broker import Subscriber, wait_for
-from tests.support.link import HOUSEHOLD, RETAINED, Node, kind_of
+from tests.support.broker import Subscriber, on_each_broker
+from tests.support.contract import RETAINED, kind_of
+from tests.support.link import HOUSEHOLD, Node
+from tests.support.waiting import wait_for
 
 DEVICE = "homeassistant/device/edged_hall/config"
 
@@ -28,13 +30,9 @@ def settle(node, heard):
     heard.catch_up()
 
 
-def traces(broker, *words):
-    """List the retained topics that hold any of `words`."""
-    return [topic for topic, value in broker.retained().items() if any(w in f"{topic}{value}" for w in words)]
-
-
-def test_a_visit_reaches_every_topic_and_the_documented_ones_are_retained(each_broker, heard):
-    with Node(each_broker.port) as node:
+@on_each_broker
+def test_a_visit_reaches_every_topic_and_the_documented_ones_are_retained(broker, heard):
+    with Node(broker.port) as node:
         heard.wait("edged/hall/status", "online")
         node.arrive(1, "zoe")
         assert heard.wait_state("edged/hall/person/zoe", present)["name"] == "Zoë"
@@ -46,7 +44,7 @@ def test_a_visit_reaches_every_topic_and_the_documented_ones_are_retained(each_b
         heard.wait_state("edged/hall/person/zoe", absent)
         settle(node, heard)
         assert heard.values("edged/hall/event") == node.sent
-        kept = {kind_of(topic) for topic in each_broker.retained("edged/#")}
+        kept = {kind_of(topic) for topic in broker.retained("edged/#")}
         assert kept == {kind for kind, retained in RETAINED.items() if retained}
 
 
@@ -98,14 +96,15 @@ def test_the_count_is_unknown_while_the_camera_is_down_and_never_passes_through_
         assert [room["count"] for room in heard.values("edged/hall/occupancy")] == [None]
 
 
-def test_a_stop_right_after_the_start_still_delivers_the_events_and_then_offline(each_broker, heard):
-    with Node(each_broker.port) as node:
+@on_each_broker
+def test_a_stop_right_after_the_start_still_delivers_the_events_and_then_offline(broker, heard):
+    with Node(broker.port) as node:
         node.arrive(1, "zoe")
         node.leave(1)
     heard.wait_state("edged/hall/status", "offline")
     assert heard.values("edged/hall/event") == node.sent
     assert heard.messages()[-1].topic == "edged/hall/status"
-    assert each_broker.retained()["edged/hall/camera"] == "offline"
+    assert broker.retained()["edged/hall/camera"] == "offline"
 
 
 def test_a_rename_keeps_the_topic_and_reaches_home_assistant(broker, heard):
@@ -115,11 +114,12 @@ def test_a_rename_keeps_the_topic_and_reaches_home_assistant(broker, heard):
         node.enrol({"zoe": "李明", "ann": "Ann"})
         heard.wait_state("edged/hall/person/zoe", lambda zoe: zoe["present"] and zoe["name"] == "李明")
         settle(node, heard)
-        assert traces(broker, "Zoë") == []
+        assert broker.traces("Zoë") == []
 
 
-def test_forgetting_clears_every_trace_and_removes_the_entity_in_two_steps(each_broker, heard):
-    with Node(each_broker.port) as node:
+@on_each_broker
+def test_forgetting_clears_every_trace_and_removes_the_entity_in_two_steps(broker, heard):
+    with Node(broker.port) as node:
         node.arrive(1, "zoe")
         heard.wait("edged/people/zoe")
         settle(node, heard)
@@ -127,21 +127,22 @@ def test_forgetting_clears_every_trace_and_removes_the_entity_in_two_steps(each_
         node.revoke(1)
         heard.wait_state("edged/hall/person/zoe", None)
         settle(node, heard)
-        assert traces(each_broker, "zoe", "Zoë") == []
+        assert broker.traces("zoe", "Zoë") == []
         steps = [device["components"].get("person_zoe") for device in heard.values(DEVICE)[-2:]]
         assert steps == [{"platform": "binary_sensor"}, None]
         assert heard.values("edged/hall/event")[-1]["person"] == "zoe"  # the name is taken back by name
 
 
-def test_someone_forgotten_while_the_daemon_was_down_is_cleared_at_the_start(each_broker, heard):
+@on_each_broker
+def test_someone_forgotten_while_the_daemon_was_down_is_cleared_at_the_start(broker, heard):
     crowd = HOUSEHOLD | {f"guest_{number}": f"Guest {number}" for number in range(30)}
-    with Node(each_broker.port, names=crowd) as node:
+    with Node(broker.port, names=crowd) as node:
         node.arrive(1, "zoe")
         settle(node, heard)
     heard.wait_state("edged/hall/status", "offline")
-    with Node(each_broker.port, names={"ann": "Ann"}):
+    with Node(broker.port, names={"ann": "Ann"}):
         heard.wait_state("edged/hall/status", "online")
-        wait_for(lambda: traces(each_broker, "zoe", "Zoë", "guest") == [])
+        wait_for(lambda: broker.traces("zoe", "Zoë", "guest") == [])
         assert heard.values(DEVICE)[-2]["components"]["person_zoe"] == {"platform": "binary_sensor"}
 
 
@@ -176,7 +177,7 @@ def test_a_removal_is_repeated_for_a_home_assistant_that_reconnects_later(broker
         heard.wait("edged/hall/status", "online")
         assert heard.values(DEVICE)[0]["components"]["person_zoe"] == {"platform": "binary_sensor"}
         assert heard.values("homeassistant/sensor/edged_people/zoe/config") == [None]
-        assert traces(broker, "zoe") == []
+        assert broker.traces("zoe") == []
 
 
 def test_turning_home_assistant_off_removes_the_device(broker, heard):
@@ -252,17 +253,18 @@ def test_a_new_base_topic_takes_the_presence_along_and_leaves_nothing_behind(bro
         assert DEVICE not in broker.retained()
 
 
-def test_two_daemons_with_one_node_are_both_told_and_stay_connected(each_broker, heard, caplog):
-    with Node(each_broker.port) as first:
+@on_each_broker
+def test_two_daemons_with_one_node_are_both_told_and_stay_connected(broker, heard, caplog):
+    with Node(broker.port) as first:
         heard.wait("edged/hall/status", "online")
-        with Node(each_broker.port, names=HOUSEHOLD) as second:
+        with Node(broker.port, names=HOUSEHOLD) as second:
             for node in (first, second):
                 assert "same node, hall" in wait_for(lambda node=node: node.link.status()["error"])
                 assert node.connected()
             settle(second, heard)
             heard.clear()
         wait_for(lambda: heard.values("edged/hall/status")[-2:] == ["offline", "online"])
-        assert each_broker.retained()["edged/hall/camera"] == "online"
+        assert broker.retained()["edged/hall/camera"] == "online"
         assert first.link.status()["error"] is None
     assert caplog.text.count("same node, hall") == 2
 

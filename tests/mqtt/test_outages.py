@@ -6,8 +6,10 @@ import time
 import pytest
 
 from edged.mqtt import connection, link, outbox, session
-from tests.support.broker import Broker, Subscriber, needs_mosquitto, wait_for
-from tests.support.link import Node, assert_whole_stays
+from tests.support.broker import Broker, Subscriber, needs_mosquitto, on_each_broker
+from tests.support.events import arrivals, assert_whole_stays, delivered
+from tests.support.link import Node
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture(autouse=True)
@@ -20,14 +22,6 @@ def stored():
     """A broker that keeps its store across restarts, and a subscriber that misses nothing."""
     with Broker(persistence=True) as broker, Subscriber(broker, persistent=True) as heard:
         yield broker, heard
-
-
-def events(heard):
-    return [
-        (m.topic.rpartition("/")[2], m.value)
-        for m in heard.messages()
-        if m.topic.endswith(("/event", "/late"))
-    ]
 
 
 def take_down(broker, node):
@@ -48,7 +42,8 @@ def test_old_events_go_to_late_and_fresh_ones_follow_online(stored):
         node.leave(1)
         broker.start()
         heard.wait("edged/hall/event", node.sent[-1])
-        assert events(heard) == list(zip(["late", "late", "event"], node.sent, strict=True))
+        assert [each.topic.rpartition("/")[2] for each in arrivals(heard)] == ["late", "late", "event"]
+        assert delivered(heard) == node.sent
         assert [m.value for m in heard.messages() if m.value in ("online", node.sent[0])][-1] == node.sent[0]
         assert not any(zoe["present"] for zoe in heard.values("edged/hall/person/zoe"))
 
@@ -75,23 +70,24 @@ def test_no_event_is_lost_or_reordered_across_restarts(stored):
             broker.start()
         done.set()
         camera.join()
-        wait_for(lambda: node.sent[-1] in [event for _, event in events(heard)])
-    assert list({event["id"]: event for _, event in events(heard)}.values()) == node.sent
+        wait_for(lambda: node.sent[-1] in delivered(heard))
+    assert delivered(heard) == node.sent
 
 
-def test_retained_state_is_right_again_each_time_the_store_is_lost(each_broker):
+@on_each_broker
+def test_retained_state_is_right_again_each_time_the_store_is_lost(broker):
     def state():
-        return {topic: value for topic, value in each_broker.retained().items() if "health" not in topic}
+        return {topic: value for topic, value in broker.retained().items() if "health" not in topic}
 
-    with Node(each_broker.port) as node:
+    with Node(broker.port) as node:
         node.arrive(1, "zoe")
         wait_for(lambda: state().get("edged/hall/status") == "online")
         before = state()
         assert before["edged/hall/person/zoe"]["present"]
         assert "edged/people/zoe" in before
         for _ in range(2):
-            each_broker.kill()
-            each_broker.start()
+            broker.kill()
+            broker.start()
             wait_for(lambda: state() == before)
 
 
@@ -113,10 +109,10 @@ def test_someone_forgotten_while_the_broker_was_down_leaves_no_trace(stored, rev
             step()
         node.leave(3)
         broker.start()
-        wait_for(lambda: node.sent[-1] in [event for _, event in events(heard)])
-        delivered = [event for _, event in events(heard) if event["track"] > 1]
-        assert_whole_stays(delivered)
-        assert "zo" not in f"{delivered}{broker.retained()}".lower()
+        wait_for(lambda: node.sent[-1] in delivered(heard))
+        held_back = [event for event in delivered(heard) if event["track"] > 1]
+        assert_whole_stays(held_back)
+        assert "zo" not in f"{held_back}{broker.retained()}".lower()
 
 
 @needs_mosquitto
@@ -144,7 +140,7 @@ def test_a_frozen_broker_is_given_up_and_found_again(broker, heard, monkeypatch)
             node.arrive(1, "zoe")
             wait_for(lambda: "does not answer" in str(node.link.status()["error"]))
         broker.thaw()
-        wait_for(lambda: node.sent[-1] in [event for _, event in events(heard)])
+        wait_for(lambda: node.sent[-1] in delivered(heard))
         wait_for(lambda: broker.retained().get("edged/hall/status") == "online")
 
 

@@ -6,10 +6,10 @@ import re
 import pytest
 from jsonschema import Draft202012Validator, ValidationError
 
-from tests.support.link import PAGE, RETAINED, SCHEMA, kind_of, validate
+from tests.support.contract import PAGE, RETAINED, SCHEMA, kind_on_page, validate
 
 EXAMPLES = {
-    kind_of(topic if topic.startswith("<") else f"base/node/{topic}"): json.loads(example)
+    kind_on_page(topic): json.loads(example)
     for topic, example in re.findall(r"^### `(.*?)`\n\n```json\n(.*?)```", PAGE, re.MULTILINE | re.DOTALL)
 }
 

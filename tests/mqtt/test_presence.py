@@ -5,7 +5,8 @@ from edged.mqtt.clock import Clock
 from edged.mqtt.presence import Presence
 from edged.records.events import Sighting
 from edged.records.times import timestamp
-from tests.support.link import HOUSEHOLD, validate
+from tests.support.contract import validate
+from tests.support.link import HOUSEHOLD
 
 HOLD = 10
 
@@ -74,7 +75,7 @@ def test_nobody_is_held_once_the_camera_is_gone():
     assert counts(presence) == (0, [], 0, 0)
 
 
-def test_the_dates_of_a_finished_stay():
+def test_a_stay_is_last_seen_at_leaving_and_over_when_the_hold_ends():
     clock = Clock()
     presence = Presence(clock, HOLD)
     presence.update([zoe()], 100)

@@ -11,8 +11,10 @@ from edged.config import MqttConfig
 from edged.mqtt import link, session
 from edged.mqtt.embedded import free_port
 from edged.mqtt.probe import check_broker
-from tests.support.broker import Broker, Subscriber, needs_mosquitto, wait_for
-from tests.support.link import PAGE, Node
+from tests.support.broker import Broker, Subscriber, needs_mosquitto, on_each_broker
+from tests.support.contract import PAGE
+from tests.support.link import Node
+from tests.support.waiting import wait_for
 
 PASSWORD = "pä55 %w0rd"
 needs_openssl = pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
@@ -64,8 +66,9 @@ def files(keys, ca="ca", board="board"):
     return {"ca_file": keys / f"{ca}.crt", **own}
 
 
-def test_the_check_passes_on_a_working_broker_and_publishes_nothing(each_broker, heard):
-    assert check(each_broker.port) is None
+@on_each_broker
+def test_the_check_passes_on_a_working_broker_and_publishes_nothing(broker, heard):
+    assert check(broker.port) is None
     heard.catch_up()
     assert heard.messages() == []
 
@@ -123,12 +126,9 @@ def test_the_documented_access_list_is_enough_for_a_board_and_too_little_for_a_d
             heard.publish("edged/hallway/command", {"action": "resume"})
             heard.wait("edged/hallway/response")
             assert node.commands == [{"action": "resume"}]
-        assert (
-            len([topic for topic, value in guarded.retained(**home).items() if "zoe" in f"{topic}{value}"])
-            == 4
-        )
+        assert len(guarded.traces("zoe", **home)) == 4
         with Node(guarded.port, "hallway", names={}, **board):
-            wait_for(lambda: "zoe" not in str(guarded.retained(**home)))
+            wait_for(lambda: not guarded.traces("zoe", **home))
 
 
 @needs_mosquitto

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from edged.mqtt.clock import Clock
 from edged.mqtt.whereabouts import Place, Whereabouts
-from tests.support.broker import wait_for
+from tests.support.broker import on_each_broker
 from tests.support.link import Node
+from tests.support.waiting import wait_for
 
 ZOE = "edged/people/zoe"
 ROOM_SENSOR = "homeassistant/sensor/edged_people/zoe/config"
@@ -23,8 +24,9 @@ def record(room, seconds_from_now):
     return Place(room, room, datetime.now(timezone.utc) + timedelta(seconds=seconds_from_now)).payload()
 
 
-def test_the_room_follows_a_person_across_boards(each_broker, heard):
-    with Node(each_broker.port, "hall") as hall, Node(each_broker.port, "kitchen") as kitchen:
+@on_each_broker
+def test_the_room_follows_a_person_across_boards(broker, heard):
+    with Node(broker.port, "hall") as hall, Node(broker.port, "kitchen") as kitchen:
         for track, node in enumerate([hall, kitchen, hall]):
             node.arrive(track, "zoe")
             heard.wait_state(ZOE, in_room(node.config.room))
@@ -33,8 +35,9 @@ def test_the_room_follows_a_person_across_boards(each_broker, heard):
     assert rooms == ["hall", "kitchen", "hall"]
 
 
-def test_a_board_that_was_offline_does_not_overwrite_a_newer_room(each_broker, heard):
-    offline = Node(each_broker.port, "hall")
+@on_each_broker
+def test_a_board_that_was_offline_does_not_overwrite_a_newer_room(broker, heard):
+    offline = Node(broker.port, "hall")
     offline.arrive(1, "zoe", age=60)
     offline.arrive(2, "ann", age=60)
     heard.publish(ZOE, record("kitchen", -30), retain=True)

@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from edged.records.observations import DEPTH_JOINTS
 from edged.simulator import skeletons
 from tests.support.cli import json_lines, write_config
+from tests.support.events import named
+from tests.support.sensor import walks
 
 
 def test_the_same_numbers_give_the_same_walk_and_another_visit_does_not():
@@ -27,13 +29,9 @@ def test_anyone_stands_upright_on_the_floor(person, visit):
 
 
 def test_the_shipped_prior_tells_simulated_people_apart(tmp_path, edged):
-    def walk(person, visit):
-        return skeletons.write_walk(tmp_path / f"{person}-{visit}.jsonl", person, visit)
-
     config = write_config(tmp_path)
     for person in range(3):
-        edged("-c", config, "enroll", f"P{person}", *(walk(person, visit) for visit in range(3)))
+        edged("-c", config, "enroll", f"P{person}", *walks(tmp_path, person))
     together = skeletons.write_stream(tmp_path / "together.jsonl", skeletons.records(range(4), 9))
     events = json_lines(edged("-c", config, "identify", together).stdout)
-    named = {(event["track"], event["name"]) for event in events if event["event_type"] == "identified"}
-    assert named == {(1, "P0"), (2, "P1"), (3, "P2")}
+    assert {(event["track"], event["name"]) for event in named(events)} == {(1, "P0"), (2, "P1"), (3, "P2")}

@@ -27,20 +27,19 @@ from paho.mqtt.client import CallbackAPIVersion, Client, topic_matches_sub
 
 from edged.mqtt.embedded import LOOPBACK, EmbeddedBroker, free_port
 from edged.records.times import parse_timestamp
+from tests.support.waiting import PATIENCE_S, wait_for
 
 MOSQUITTO = shutil.which("mosquitto", path=f"{os.environ['PATH']}:/usr/sbin:/usr/local/sbin")
-PATIENCE_S = 30.0
 
 needs_mosquitto = pytest.mark.skipif(MOSQUITTO is None, reason="Mosquitto is not installed")
-
-
-def wait_for(condition, what="the condition", timeout=PATIENCE_S):
-    """Poll until `condition()` is truthy, and return its value."""
-    deadline = time.monotonic() + timeout
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"waited {timeout} s for {what}"
-        time.sleep(0.02)
-    return result
+on_each_broker = pytest.mark.parametrize(
+    "broker",
+    [
+        pytest.param({}, marks=needs_mosquitto, id="mosquitto"),
+        pytest.param({"embedded": True}, id="embedded"),
+    ],
+    indirect=True,
+)
 
 
 class Broker:
@@ -74,10 +73,6 @@ class Broker:
         self.kill()
         self._folder.cleanup()
 
-    @property
-    def pid(self):
-        return self._running.pid
-
     def start(self):
         if self._embedded:
             self._running = EmbeddedBroker(self.port)
@@ -108,6 +103,11 @@ class Broker:
         with Subscriber(self, pattern, qos=0, **login) as fresh:  # at QoS 1 Mosquitto stops at 1,000
             fresh.catch_up()
             return {message.topic: message.value for message in fresh.messages(pattern) if message.retained}
+
+    def traces(self, *words, **login):
+        """List the retained topics that hold any of `words`."""
+        retained = self.retained(**login)
+        return [topic for topic in retained if any(word in f"{topic}{retained[topic]}" for word in words)]
 
     def _listening(self):
         assert self._running.poll() is None, (self.folder / "mosquitto.log").read_text()

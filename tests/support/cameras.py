@@ -1,9 +1,9 @@
 """Cameras for tests: stand-in capture programs, and a real RTSP server on loopback."""
 
 import json
+import os
 import shlex
 import shutil
-import socket
 import subprocess
 import sys
 import time
@@ -12,14 +12,14 @@ from pathlib import Path
 import psutil
 import yaml
 
+from edged.mqtt.embedded import free_port
+from tests.support.waiting import wait_for
+
 PATIENCE_S = 60
 
 
 def first_frame(source, not_before=0.0):
-    give_up = time.monotonic() + PATIENCE_S
-    while (frame := source.read(0.5, not_before)) is None:
-        assert time.monotonic() < give_up, "no frame came"
-    return frame
+    return wait_for(lambda: source.read(0.5, not_before), "a frame", PATIENCE_S)
 
 
 def read_until_it_fails(source):
@@ -43,6 +43,10 @@ class StandIns:
         folder.mkdir()
         self.fault("")
 
+    @property
+    def environment(self):
+        return {"PATH": f"{self.folder}:{os.environ['PATH']}"}
+
     def install(self, name):
         program = [sys.executable, str(Path(__file__).with_name("camera_program.py")), str(self.folder), name]
         (self.folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(program)} "$@"\n')
@@ -59,9 +63,7 @@ class RtspCamera:
     """mediamtx, with RTSP over TCP as its only protocol, and FFmpeg publishing a test card to it."""
 
     def __init__(self, folder: Path, password: str):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        self.port = free_port()
         others = ("rtmp", "hls", "webrtc", "srt", "api", "metrics", "pprof", "playback")
         settings = dict.fromkeys(others, False) | {
             "logLevel": "info",
@@ -110,8 +112,8 @@ class RtspCamera:
             process.wait()
 
     def _wait_for(self, words):
-        give_up = time.monotonic() + PATIENCE_S
-        while words not in self._log.read_text():
+        def logged():
             assert self.server.poll() is None, self._log.read_text()
-            assert time.monotonic() < give_up, self._log.read_text()
-            time.sleep(0.05)
+            return words in self._log.read_text()
+
+        wait_for(logged, f"{words!r} in {self._log}", PATIENCE_S)

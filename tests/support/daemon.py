@@ -1,13 +1,11 @@
 """The real daemon as a process, on loopback ports that the test chose.
 
 with Broker() as broker, Daemon(tmp_path, broker_port=broker.port, camera={"source": clip}) as daemon:
-    daemon.cli("enroll", "Ann", walk)
+    daemon.enrol("Ann", person=1)
 
-Entering starts it and waits for READY. To enrol people first, call `cli` before entering.
+Entering starts it and waits for READY. Commands work before that too.
 """
 
-import functools
-import itertools
 import json
 import os
 import signal
@@ -16,15 +14,14 @@ import subprocess
 import threading
 import time
 import uuid
-from contextlib import suppress
 from pathlib import Path
 
 from edged.control.channel import ask
 from edged.mqtt.embedded import LOOPBACK, free_port
-from edged.simulator import skeletons
-from tests.support.broker import wait_for
 from tests.support.cli import COMMAND, run_edged, write_config
 from tests.support.models import models_dir
+from tests.support.sensor import walks
+from tests.support.waiting import wait_for
 
 START_S = 90.0
 
@@ -136,6 +133,10 @@ class Daemon:
     def cli(self, *arguments, **options):
         return run_edged("-c", self.config_path, *arguments, **options)
 
+    def enrol(self, name, person):
+        """Enrol simulated person number `person` from three recorded walks."""
+        self.cli("enroll", name, *walks(self.folder, person))
+
     def ask(self, action, **keys):
         return ask(self.node_dir, {"action": action, **keys})
 
@@ -147,57 +148,3 @@ def _listen(systemd, notices):
     with systemd:
         while message := systemd.recv(4096):
             notices.extend(message.decode().splitlines())
-
-
-class Sensor:
-    """A depth camera on the daemon's standard input, which shows simulated people or an empty room.
-
-    with Sensor(daemon) as sensor:
-        sensor.show(3, 4)  # people 3 and 4 walk side by side, for up to two minutes
-        sensor.show()
-    """
-
-    def __init__(self, daemon, speed=2.0):
-        self._ids = itertools.count(0, 100)
-        self._scenes = iter(())
-        self._done = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=(daemon, speed), daemon=True)
-
-    def __enter__(self):
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self._done.set()
-        self._thread.join(START_S)
-
-    def show(self, *people, visit=9):
-        first = next(self._ids)
-        self._scenes = (
-            [{**each, "id": first + each["id"]} for each in people] for people in _walking(people, visit)
-        )
-
-    def _run(self, daemon, speed):
-        frames = itertools.takewhile(lambda _: not self._done.is_set(), itertools.count())
-        with suppress(BrokenPipeError, ValueError):  # the daemon has ended
-            daemon.feed(({"t": n / skeletons.FPS, "people": next(self._scenes, [])} for n in frames), speed)
-
-
-@functools.cache
-def _walking(people, visit):
-    return [line["people"] for line in skeletons.records(people, visit, 120)]
-
-
-def walks(folder, person, count=3):
-    """Write the skeleton streams from which to enrol simulated person number `person`."""
-    return [skeletons.write_walk(Path(folder, f"{person}-{n}.jsonl"), person, n) for n in range(count)]
-
-
-def event(kind, **fields):
-    """A test for `Subscriber.wait`: an event of this kind, with these fields."""
-    return lambda heard: {"event_type": kind, **fields}.items() <= heard.items()
-
-
-def files_under(folder):
-    """Every file and folder with its time of change, to show that nothing was written."""
-    return {path: path.lstat().st_mtime_ns for path in (Path(folder), *Path(folder).rglob("*"))}

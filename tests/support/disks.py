@@ -1,4 +1,4 @@
-"""A small disk of a test's own, and a user who is not root."""
+"""What a program may write and has written: a small disk, a user who is not root, a folder's state."""
 
 import os
 import subprocess
@@ -25,6 +25,11 @@ def small_disk(folder: Path, size: str) -> Iterator[Callable[[], None]]:
         yield lambda: subprocess.run(["mount", "-o", "remount,ro", folder], check=True)
     finally:
         subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def files_under(folder):
+    """Every file and folder with its time of change, to show that nothing was written."""
+    return {path: path.lstat().st_mtime_ns for path in (Path(folder), *Path(folder).rglob("*"))}
 
 
 def run_unprivileged(*arguments) -> subprocess.CompletedProcess:

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 
 from edged.simulator.skeletons import FPS, records, write_stream, write_walk
-from tests.support.broker import wait_for
+from tests.support.waiting import wait_for
 from tests.system import images
 from tests.system.images import run
 

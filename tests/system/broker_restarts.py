@@ -9,10 +9,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from edged.simulator import skeletons
-from tests.support.broker import Broker, Subscriber, wait_for
+from tests.support.broker import Broker, Subscriber
 from tests.support.cli import json_lines
-from tests.support.daemon import Daemon, Sensor, walks
-from tests.support.link import assert_documented, assert_whole_stays
+from tests.support.contract import assert_documented
+from tests.support.daemon import Daemon
+from tests.support.events import arrivals, assert_whole_stays, delivered
+from tests.support.sensor import Sensor
+from tests.support.waiting import wait_for
 
 RESIDENTS = {"zoe": 1, "ann": 2}  # simulated people
 CAST = (1, 5, 2)  # the residents and a stranger
@@ -37,7 +40,7 @@ def comings_and_goings(seconds: float) -> Iterator[dict]:
 def enrolled(folder: Path, broker: Broker, **keys) -> Daemon:
     daemon = Daemon(folder, broker_port=broker.port, **keys)
     for name, person in RESIDENTS.items():
-        daemon.cli("enroll", name, *walks(folder, person))
+        daemon.enrol(name, person)
     return daemon
 
 
@@ -71,19 +74,16 @@ def every_event_arrives(folder: Path, restarts: int) -> str:
         wait_for(heard.connected)
         heard.catch_up()
     assert_documented(heard.messages())
-    arrivals = [message for message in heard.messages() if message.topic.endswith(("/event", "/late"))]
-    events: dict[str, dict] = {}
-    for arrival in arrivals:
-        assert events.setdefault(arrival.value["id"], arrival.value) == arrival.value
-    assert essence(list(events.values())) == essence(expected)
-    assert_whole_stays(list(events.values()))
+    events = delivered(heard)
+    assert essence(events) == essence(expected)
+    assert_whole_stays(events)
     oldest = max(each.age for each in heard.messages(daemon.topic("event")) if not each.redelivered)
     assert oldest <= EVENT_AGE_S, f"an event was {oldest:.1f} s old"
     late = len(heard.messages(daemon.topic("late")))
     assert late or restarts < 10, "no event turned late, so `late` was not tested"
     return (
         f"{restarts} restarts: all {len(events)} events arrived in order, {late} on `late` and "
-        f"{len(arrivals) - len(events)} twice; the oldest on `event` was {oldest:.1f} s old"
+        f"{len(arrivals(heard)) - len(events)} twice; the oldest on `event` was {oldest:.1f} s old"
     )
 
 

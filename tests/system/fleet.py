@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.broker import wait_for
 from tests.support.models import models_dir
+from tests.support.waiting import wait_for
 from tests.system import images
 from tests.system.board import PATIENCE_S, Board
 from tests.system.images import run

@@ -17,13 +17,16 @@ import psutil
 import yaml
 
 from edged.mqtt.embedded import LOOPBACK, free_port
-from tests.support.broker import Broker, wait_for
-from tests.support.daemon import Daemon, Sensor, walks
-from tests.system.images import REPOSITORY, cached, run
+from tests.support.broker import Broker
+from tests.support.daemon import Daemon
+from tests.support.repository import manual
+from tests.support.sensor import Sensor
+from tests.support.waiting import wait_for
+from tests.system.images import cached, run
 
 RELEASE = "homeassistant==2026.12.4"
 PYTHON = "3.14"
-PAGE = (REPOSITORY / "docs/home-assistant.md").read_text(encoding="utf-8")
+PAGE = manual("home-assistant.md")
 START_S = 900  # at its first start it installs what its integrations need
 PATIENCE_S = 120  # the lights go off after a minute
 ZOE, ANN, BEN, STRANGER = 1, 2, 4, 5  # simulated people
@@ -225,8 +228,8 @@ def main(folder: Path) -> None:
             "presence": {"hold": 2},
         }
         daemon = Daemon(folder / "daemon", broker_port=broker.port, **keys)
-        daemon.cli("enroll", "Zoë", *walks(folder, ZOE))
-        daemon.cli("enroll", "Ann", *walks(folder, ANN))
+        daemon.enrol("Zoë", ZOE)
+        daemon.enrol("Ann", ANN)
         home = HomeAssistant(folder / "home", broker)
         with home, daemon, Sensor(daemon) as sensor:
             step(entities_exist_before_anyone_is_seen, home)
@@ -235,7 +238,7 @@ def main(folder: Path) -> None:
             step(a_rename_keeps_the_entity_and_the_name_stays_text, home, daemon, sensor)
             step(the_switch_pauses_the_camera, home, sensor)
             step(a_crash_makes_everything_unavailable, home, daemon)
-        daemon.cli("enroll", "Ben", *walks(folder, BEN))
+        daemon.enrol("Ben", BEN)
         with home:  # this time it starts first, from what the broker has retained
             home.expect("binary_sensor.hallway_ann", "unavailable", friendly_name="hallway Ann")
             daemon.cli("people", "forget", "Ann")

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import platformdirs
 
+from tests.support.repository import REPOSITORY
+
 CACHE = platformdirs.user_cache_path("edged-tests")
-REPOSITORY = Path(__file__).parents[2]
 SOURCE = ("pyproject.toml", "README.md", "LICENSE", "edged", "deploy", "systemd")
 
 # The releases of Debian that Raspberry Pi OS is made from, and their Pythons.

@@ -10,18 +10,18 @@ import tempfile
 from pathlib import Path
 
 from tests.support.models import dlib_folder
+from tests.support.repository import REPOSITORY
 
-CHECKOUT = Path(__file__).resolve().parents[2]
-TESTS = (CHECKOUT / "tests" / "end_to_end", CHECKOUT / "tests" / "enrolment")
+TESTS = (REPOSITORY / "tests" / "end_to_end", REPOSITORY / "tests" / "enrolment")
 
 
 def wheel(folder):
-    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, CHECKOUT], check=True)
+    subprocess.run([sys.executable, "-m", "build", "--outdir", folder, REPOSITORY], check=True)
     return str(next(folder.glob("*.whl")))
 
 
 def git(_):
-    return f"git+{CHECKOUT.as_uri()}"
+    return f"git+{REPOSITORY.as_uri()}"
 
 
 def check(origin, folder):

@@ -13,11 +13,14 @@ from pathlib import Path
 
 import pytest
 
-from edged.simulator.skeletons import records, write_stream, write_walk
+from edged.simulator.skeletons import records, write_stream
 from tests.support.cli import json_lines, write_config
+from tests.support.events import named
 from tests.support.models import models_dir
+from tests.support.repository import REPOSITORY
+from tests.support.sensor import walks
 from tests.system import images
-from tests.system.images import REPOSITORY, run
+from tests.system.images import run
 
 pytestmark = pytest.mark.timeout(3600)  # emulated networks are slow
 
@@ -123,10 +126,7 @@ def python(request):
 @pytest.fixture(scope="module")
 def skeletons(tmp_path_factory):
     folder = tmp_path_factory.mktemp("skeletons")
-    people = {
-        name: [write_walk(folder / f"{person}-{visit}.jsonl", person, visit) for visit in range(3)]
-        for person, name in enumerate(("Zoë", "李明"), start=1)
-    }
+    people = {name: walks(folder, person) for person, name in enumerate(("Zoë", "李明"), start=1)}
     job = people, [write_stream(folder / "today.jsonl", records([1, 2, 3], visit=3))]
     return job, replay(Path(sys.executable), folder, *job)
 
@@ -139,17 +139,13 @@ def videos(data, tmp_path_factory):
     return job, replay(Path(sys.executable), tmp_path_factory.mktemp("videos"), *job)
 
 
-def named(events: list[dict]) -> set[str]:
-    return {event["name"] for event in events if event["event_type"] == "identified"}
-
-
 def test_skeletons_give_the_same_events(python, skeletons, tmp_path):
     job, expected = skeletons
-    assert named(expected) == {"Zoë", "李明"}
+    assert {event["name"] for event in named(expected)} == {"Zoë", "李明"}
     assert_same(replay(python, tmp_path, *job), expected, slack_s=0, probability=1e-4)
 
 
 def test_videos_give_the_same_events(python, videos, tmp_path):
     job, expected = videos
-    assert named(expected) == {"Ann", "Ben"}
+    assert {event["name"] for event in named(expected)} == {"Ann", "Ben"}
     assert_same(replay(python, tmp_path, *job), expected, VIDEO_SLACK_S, probability=0.01)

@@ -12,9 +12,9 @@ import pytest
 from edged.simulator.cast import MIDDLING
 from edged.simulator.play import Play, Walk
 from tests.support import camera_program
-from tests.support.broker import wait_for
 from tests.support.cli import json_lines
 from tests.support.models import models_dir
+from tests.support.waiting import wait_for
 from tests.system import images
 from tests.system.board import PASSWORD, PATIENCE_S, Board
 

@@ -24,8 +24,11 @@ import psutil
 from edged.demo import script
 from edged.simulator import skeletons
 from edged.simulator.cast import HOUSEHOLD
-from tests.support.broker import Broker, Subscriber, wait_for
-from tests.support.daemon import Daemon, files_under, walks
+from tests.support.broker import Broker, Subscriber
+from tests.support.daemon import Daemon
+from tests.support.disks import files_under
+from tests.support.events import assert_whole_stays, delivered, named
+from tests.support.waiting import wait_for
 
 DAY_S = 86400
 VISITS_A_DAY = 200
@@ -74,18 +77,12 @@ def soaking(daemon, broker):
         wait_for(lambda: daemon.ask("status")["mqtt"]["connected"], "the daemon to reconnect", 120)
         assert daemon.stop() == 0
         heard.wait_state(daemon.topic("status"), "offline")
-        messages = [each for each in heard.messages() if each.topic.endswith(("/event", "/late"))]
-    events = list({each.value["id"]: each.value for each in messages}.values())
+    events = delivered(heard)
     print(f"  events: {dict(Counter(each['event_type'] for each in events))}")
     print(f"  reasons to leave: {dict(Counter(each['reason'] for each in events if 'reason' in each))}")
     print(f"  lines of log: {len(daemon.log().splitlines())}")
-    stories = defaultdict(list)
-    for each in events:
-        stories[each["track"]].append(each["event_type"])
-    assert any("identified" in story for story in stories.values()), "nobody was ever named"
-    for track, story in stories.items():
-        assert [kind for kind in story if kind in ("entered", "left")] == ["entered", "left"], (track, story)
-        assert (story[0], story[-1]) == ("entered", "left"), (track, story)
+    assert named(events), "nobody was ever named"
+    assert_whole_stays(events)
     gauge.check()
 
 
@@ -99,7 +96,7 @@ def week(folder, _):
     with Broker() as broker:
         daemon = Daemon(folder, broker_port=broker.port)
         for person in range(RESIDENTS):
-            daemon.cli("enroll", f"Resident {person}", *walks(folder, person))
+            daemon.enrol(f"Resident {person}", person)
         with soaking(daemon, broker) as (gauge, heard):
             people = 0
             for visit in range(7 * VISITS_A_DAY):

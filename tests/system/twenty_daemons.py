@@ -16,10 +16,12 @@ from pathlib import Path
 
 from benchmarks.material import enrol_simulated
 from edged.simulator import skeletons
-from tests.support.broker import PATIENCE_S, Broker, Subscriber, wait_for
+from tests.support.broker import Broker, Subscriber
 from tests.support.cli import write_config
+from tests.support.contract import assert_documented, kind_of
 from tests.support.daemon import Daemon
-from tests.support.link import assert_documented, kind_of
+from tests.support.events import event
+from tests.support.waiting import PATIENCE_S, wait_for
 
 PEOPLE_A_ROOM = 3
 VISIT_S, GAP_S = 15, 15  # the gap outlasts the default hold, so every visit costs all of its messages
@@ -66,9 +68,8 @@ def play_round(office: Office, heard: Subscriber, walks: list[list[dict]]) -> li
     office.play(VISIT_S, walks)
     office.play(GAP_S)
     for _ in range(round(PATIENCE_S)):
-        if len(
-            ends := [each for each in heard.values("edged/+/event") if each["event_type"] == "left"]
-        ) == len(walks):
+        ends = list(filter(event("left"), heard.values("edged/+/event")))
+        if len(ends) == len(walks):
             return ends
         office.play(1)
     raise AssertionError(f"{len(ends)} of {len(walks)} visits ended")
