@@ -9,10 +9,9 @@ from edged.config import IdentityConfig
 from edged.identity.beliefs import Beliefs, Statistics
 from edged.identity.case import STRANGER, Case
 from edged.identity.household import Household
-from edged.identity.published import NEVER
 from edged.identity.recall import Recall
 from edged.identity.rules import Rule
-from edged.identity.scoring import Scores, VisitScorer
+from edged.identity.scoring import NEVER, Scores, VisitScorer
 from edged.records.arrays import Floats
 
 # Before the alarm, every single resident must be this much less likely than a stranger. In a large household

@@ -6,13 +6,12 @@ import numpy as np
 
 from edged.identity.beliefs import Statistics
 from edged.identity.graphs import open_graph
-from edged.identity.scoring import Scores
+from edged.identity.scoring import NEVER, Scores
 from edged.profiles.cue import Statistic
 from edged.profiles.plain import pool
 from edged.records.arrays import Floats
 
 RIDGE = 1e-10  # in square metres; far below a limb's variance, so that it matters only where S is singular
-NEVER = -1e300  # a log-probability of nothing that sums and JSON can still carry
 
 
 def gaussian_inputs(model: str, people: Sequence[Statistic]) -> dict[str, Floats]:

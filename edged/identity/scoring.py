@@ -18,6 +18,9 @@ from edged.records.arrays import Floats
 RELATIVES = 0.05  # (k m, (1 - k^2) B + k^2 P), with the P of one visit
 NEIGHBOURS = 0.05  # (m, 2 B), which is how any two people differ, wherever a camera has shifted them
 RUN = 8  # as in the graph
+NEVER = -1e300  # a log-probability of nothing that sums and JSON can still carry
+
+_POPULATION = ((0, 0), (0, 1))  # pads its column on, after everyone's
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,15 +69,21 @@ def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, NDArray[Any]]:
     between = lay([block.between for block in blocks], 1)
     kinship = np.array([block.kinship for block in blocks]) @ member
     relative = (1 - kinship**2) * between + kinship**2 * between / (1 + between)
+    means = lay([np.pad(each.mean, _POPULATION) for each in beliefs], 0)
+    variances = lay([np.column_stack([each.variance, each.block.between]) for each in beliefs], 1)
+    people = len(beliefs[0].has)
+    log_share = np.full((3, 1, people + 1), NEVER)
+    log_share[0, 0, -1] = math.log(1 - RELATIVES - NEIGHBOURS)
+    log_share[1:, 0, :-1] = np.log(column([RELATIVES, NEIGHBOURS]) / max(people, 1))
     return {
-        "person_mean": lay([each.mean for each in beliefs], 0),
-        "person_variance": lay([each.variance for each in beliefs], 1),
-        "person_has": np.array([each.has for each in beliefs]),
+        "person_mean": means,
+        "person_variance": variances,
+        "person_powers": np.concatenate([-2 * means, means**2]),
+        "person_has": np.pad([each.has for each in beliefs], _POPULATION),
         "member": member,
         "run_member": member[:, ::RUN].copy(),
         "padded": padded.astype(np.int64),
         "replaced_by": np.array([[float(poor.name in rich.replaces) for rich in blocks] for poor in blocks]),
-        "between": between,
         "centre": lay([each.centre for each in beliefs], 0),
         "real": real.astype(np.float64),
         "more_variance": np.array([each.steadiness - 1 for each in beliefs]) @ member,
@@ -83,10 +92,9 @@ def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, NDArray[Any]]:
         "weight": column([block.weight for block in blocks]),
         "damping": column([each.damping for each in beliefs]),
         "log_fluke": np.log(column([block.fluke for block in blocks])),
-        "pull": np.array([kinship, np.ones_like(kinship)])[:, None, None],
-        "spread": np.array([relative, 2 * between])[:, None, None],
-        "lookalike_share": np.array([RELATIVES, NEIGHBOURS])[:, None, None] / max(len(beliefs[0].has), 1),
-        "population_share": np.array([1 - RELATIVES - NEIGHBOURS]),
+        "pull": np.array([kinship, np.ones_like(kinship)])[:, None],
+        "spread": np.array([relative, 2 * between])[:, None],
+        "log_share": log_share,
     }
 
 

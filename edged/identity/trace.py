@@ -3,7 +3,7 @@
 from typing import Any
 
 from edged.identity.case import Evidence
-from edged.identity.published import NEVER
+from edged.identity.scoring import NEVER
 from edged.identity.recogniser import Recogniser
 from edged.records.tracks import Track
 
