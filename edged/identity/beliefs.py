@@ -79,7 +79,7 @@ def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) 
 
 
 def _apart(owners: NDArray[np.intp], means: Floats, variances: Floats) -> tuple[NDArray[np.intp], Floats]:
-    """Give the [p, 2] pairs of one person's visits, and their mean squares against what the variances allow."""
+    """Give the [p, 2] pairs of one person's visits, and their mean squares in units of the variances."""
     pairs, squares = [np.empty((0, 2), np.intp)], [np.empty(0)]
     # One person's visits lie side by side. Taking one gap at a time keeps the memory linear.
     for gap in range(1, np.bincount(owners).max(initial=0)):

@@ -4,10 +4,9 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 
 from edged.identity.beliefs import Beliefs, Statistics
 from edged.identity.graphs import open_graph
@@ -17,10 +16,8 @@ from edged.records.arrays import Floats
 # Shares of the stranger that lie around the enrolled. More names fewer lookalikes, and residents later.
 RELATIVES = 0.05  # (k m, (1 - k^2) B + k^2 P), with the P of one visit
 NEIGHBOURS = 0.05  # (m, 2 B), which is how any two people differ, wherever a camera has shifted them
-RUN = 8  # as in the graph
+RUN, MOST = 8, 1e4  # as in the graph
 NEVER = -1e300  # a log-probability of nothing that sums and JSON can still carry
-
-_POPULATION = ((0, 0), (0, 1))  # pads its column on, after everyone's
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,52 +47,52 @@ def unmoved(log_prior: Floats) -> Scores:
     return Scores(log_prior, np.zeros(people), (), np.zeros((0, people)))
 
 
-def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, NDArray[Any]]:
+def people_inputs(beliefs: Sequence[Beliefs]) -> dict[str, Floats]:
     """Lay blocks end to end, as the graph's inputs that do not change from one track to the next."""
-    blocks = [each.block for each in beliefs]
-    sizes = np.array([len(block.between) for block in blocks])
+    blocks, people = [each.block for each in beliefs], len(beliefs[0].has)
+    sizes = [len(block.between) for block in blocks]
     real = np.concatenate([np.arange(math.ceil(size / RUN) * RUN) < size for size in sizes])
-    padded = np.cumsum(real) - 1
+    laying = np.eye(len(real))[real][:, np.arange(len(real)).reshape(-1, RUN).T.ravel()]
+    padding = 1 - laying.sum(axis=0)
 
-    def lay(parts: Sequence[Floats], padding: float) -> Floats:
-        laid: Floats = np.concatenate(parts, dtype=np.float64)[padded]
-        laid[~real] = padding
+    def lay(parts: Sequence[Floats]) -> Floats:
+        """Take each block's [..., d] to [..., D]."""
+        laid: Floats = np.concatenate(parts, axis=-1).clip(-MOST, MOST) @ laying
         return laid
 
     def column(values: Sequence[float]) -> Floats:
         return np.array(values, np.float64)[:, None]
 
-    member = lay([np.repeat(np.eye(len(blocks)), sizes, axis=0)], 0).T.copy()
-    between = lay([block.between for block in blocks], 1)
-    kinship = np.array([block.kinship for block in blocks]) @ member
+    member = lay([np.repeat(np.eye(len(blocks)), sizes, axis=1)])
+    between, kinship = lay([block.between for block in blocks]), [block.kinship for block in blocks] @ member
     relative = (1 - kinship**2) * between + kinship**2 * between / (1 + between)
-    means = lay([np.pad(each.mean, _POPULATION) for each in beliefs], 0)
-    variances = lay([np.column_stack([each.variance, each.block.between]) for each in beliefs], 1)
-    people = len(beliefs[0].has)
-    log_share = np.full((3, 1, people + 1), NEVER)
+    more_variance = [each.steadiness - 1 for each in beliefs] @ member + padding
+    means = np.vstack([lay([each.mean.T for each in beliefs]), 0 * between]).T
+    variances = np.vstack([lay([each.variance.T for each in beliefs]), between])
+    ceiling = 1 / column([each.damping for each in beliefs]).clip(min=1e-12)
+    log_share = np.full((3, 1, people + 1), -1e30)
     log_share[0, 0, -1] = math.log(1 - RELATIVES - NEIGHBOURS)
     log_share[1:, 0, :-1] = np.log(column([RELATIVES, NEIGHBOURS]) / max(people, 1))
-    return {
+    inputs: dict[str, ArrayLike] = {
         "person_mean": means,
-        "person_variance": variances,
+        "person_variance": (variances + more_variance).T,
         "person_powers": np.concatenate([-2 * means, means**2]),
-        "person_has": np.pad([each.has for each in beliefs], _POPULATION),
+        "person_has": [[*each.has, 0] for each in beliefs],
         "member": member,
-        "run_member": member[:, ::RUN].copy(),
-        "padded": padded.astype(np.int64),
-        "replaced_by": np.array([[float(poor.name in rich.replaces) for rich in blocks] for poor in blocks]),
-        "centre": lay([each.centre for each in beliefs], 0),
-        "real": real.astype(np.float64),
-        "more_variance": np.array([each.steadiness - 1 for each in beliefs]) @ member,
+        "run_member": member[:, : len(real) // RUN],
+        "replaced_by": [[poor.name in rich.replaces for rich in blocks] for poor in blocks],
+        "laying": laying,
+        "centre": lay([each.centre for each in beliefs]),
         "tails": column([block.tails for block in blocks]),
         "power": column([block.tails + len(block.between) for block in blocks]),
-        "weight": column([block.weight for block in blocks]),
-        "damping": column([each.damping for each in beliefs]),
+        "gain": column([block.weight for block in blocks]) / (-2 * ceiling),
+        "ceiling": ceiling,
         "log_fluke": np.log(column([block.fluke for block in blocks])),
         "pull": np.array([kinship, np.ones_like(kinship)])[:, None],
-        "spread": np.array([relative, 2 * between])[:, None],
+        "spread": np.array([relative, 2 * between])[:, None] + more_variance,
         "log_share": log_share,
     }
+    return {name: np.ascontiguousarray(array, np.float32) for name, array in inputs.items()}
 
 
 class VisitScorer:
@@ -103,18 +100,18 @@ class VisitScorer:
 
     def __init__(self, beliefs: Mapping[str, Beliefs]) -> None:
         self.beliefs = beliefs
-        self._useful: dict[frozenset[str], tuple[str, ...]] = {}
-        self._inputs: dict[tuple[str, ...], dict[str, NDArray[Any]]] = {}
+        self._useful: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._inputs: dict[tuple[str, ...], dict[str, Floats]] = {}
 
     def score(self, tracks: Sequence[Statistics], log_priors: Sequence[Floats]) -> list[Scores]:
         """Score each track under its own [H + 1] log-prior."""
         groups = defaultdict(list)
         for index, statistics in enumerate(tracks):
-            groups[self._blocks_for(frozenset(statistics))].append(index)
+            groups[self._blocks_for(tuple(statistics))].append(index)
         scores = {index: unmoved(log_priors[index]) for index in groups.pop((), ())}
         for names, indices in groups.items():
-            rows = [[tracks[index][name] for name in names] for index in indices]
-            outputs = self._run(names, rows, np.array([log_priors[index] for index in indices]))
+            flat = [tracks[index][name] for index in indices for name in names]
+            outputs = self._run(names, flat, np.array([log_priors[index] for index in indices]))
             cues = tuple(self.beliefs[name].block.cue for name in names)
             for index, posterior, ratio, blocks in zip(indices, *outputs, strict=True):
                 scores[index] = Scores(posterior, ratio, cues, blocks)
@@ -128,7 +125,7 @@ class VisitScorer:
             if name in self.beliefs
         }
 
-    def _blocks_for(self, offered: frozenset[str]) -> tuple[str, ...]:
+    def _blocks_for(self, offered: tuple[str, ...]) -> tuple[str, ...]:
         if offered not in self._useful:
             shared = [each for name, each in self.beliefs.items() if name in offered]
             self._useful[offered] = tuple(
@@ -140,16 +137,15 @@ class VisitScorer:
             )
         return self._useful[offered]
 
-    def _run(self, names: tuple[str, ...], rows: list[list[Statistic]], log_prior: Floats) -> list[Floats]:
+    def _run(self, names: tuple[str, ...], flat: list[Statistic], log_prior: Floats) -> list[Floats]:
+        """`flat` holds the named blocks of the first track, then those of the second, and so on."""
         if names not in self._inputs:
             self._inputs[names] = people_inputs([self.beliefs[name] for name in names])
-        flat = [each for row in rows for each in row]
+        rows = (len(log_prior), -1)
         tracks = {
-            "mean": np.concatenate([each.mean for each in flat], dtype=np.float64).reshape(len(rows), -1),
-            "variance": np.concatenate([each.variance for each in flat], dtype=np.float64).reshape(
-                len(rows), -1
-            ),
-            "trust": np.array([each.trust for each in flat], np.float64).reshape(len(rows), -1),
+            "mean": np.concatenate([each.mean for each in flat], dtype=np.float64).reshape(rows),
+            "variance": np.concatenate([each.variance for each in flat], dtype=np.float64).reshape(rows),
+            "trust": np.array([each.trust for each in flat], np.float64).reshape(rows),
             "log_prior": log_prior,
         }
         outputs: list[Floats] = open_graph("visit").run(None, self._inputs[names] | tracks)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from edged.identity.case import Evidence
-from edged.identity.scoring import NEVER
 from edged.identity.recogniser import Recogniser
+from edged.identity.scoring import NEVER
 from edged.records.tracks import Track
 
 

@@ -49,7 +49,8 @@ def open_session(
     _share_one_arena()
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.use_env_allocators", "1")
-    options.enable_mem_pattern = False  # its one large block would lie beside what the first run has used
+    # A network's one large block would lie beside what its first run has used.
+    options.enable_mem_pattern = not accelerate
     options.intra_op_num_threads = threads
     options.inter_op_num_threads = 1
     options.log_severity_level = ERRORS_ONLY

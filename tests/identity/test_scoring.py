@@ -13,6 +13,8 @@ from edged.identity.beliefs import believe
 from edged.identity.export import export_graph
 from edged.identity.scoring import NEIGHBOURS, RELATIVES, VisitScorer
 from edged.models.runtime import open_session
+from edged.profiles.catalogue import shipped_cues
+from edged.profiles.clothes import ClothesCue
 from edged.profiles.cue import Block, Statistic
 from tests.support.rooms import SIZE, household, point
 
@@ -72,10 +74,30 @@ def test_the_graph_agrees_with_scipy(seed):
     log_priors = list(np.log(chance.dirichlet(np.ones(len(people) + 1), len(tracks))))
     scorer = scorer_of(people)
     for track, log_prior, scores in zip(tracks, log_priors, scorer.score(tracks, log_priors), strict=True):
-        np.testing.assert_allclose(scores.log_posterior, oracle(scorer.beliefs, track, log_prior), atol=1e-8)
-        assert sum(scores.evidence(0).values()) == pytest.approx(scores.log_ratio[0]) or not scores.evidence(
-            0
-        )
+        np.testing.assert_allclose(scores.log_posterior, oracle(scorer.beliefs, track, log_prior), atol=2e-5)
+        if evidence := scores.evidence(0):
+            assert sum(evidence.values()) == pytest.approx(scores.log_ratio[0])
+
+
+@pytest.mark.parametrize("names", [("depth.walk",), ("pose.walk", "face", "clothes.torso")])
+def test_32_bits_hold_the_shipped_blocks_to_scipy(names):
+    chance = np.random.default_rng(0)
+    cues = (*shipped_cues().values(), ClothesCue())
+    blocks = [block for cue in cues for block in cue.blocks if block.name in names]
+
+    def visit(own):
+        spread = chance.uniform(1, 3)
+        return {
+            name: Statistic(chance.normal(mean), np.full(len(mean), spread)) for name, mean in own.items()
+        }
+
+    people = [{each.name: chance.normal(0, np.sqrt(each.between)) for each in blocks} for _ in range(16)]
+    enrolled = [[(visit(own), 0.0) for _ in range(3)] for own in people[:8]]
+    scorer = VisitScorer({block.name: believe(block, enrolled) for block in blocks})
+    log_prior = np.full(9, -np.log(9))
+    for track in map(visit, people):
+        (scores,) = scorer.score([track], [log_prior])
+        np.testing.assert_allclose(scores.log_posterior, oracle(scorer.beliefs, track, log_prior), atol=1e-4)
 
 
 @settings(max_examples=40)
@@ -87,7 +109,7 @@ def test_the_posterior_sums_to_one_whatever_the_order_of_enrolment(seed, order):
     (first,) = scorer_of(people).score([track], [log_prior])
     (second,) = scorer_of([people[index][::-1] for index in order]).score([track], [log_prior])
     assert np.exp(first.log_posterior).sum() == pytest.approx(1)
-    np.testing.assert_allclose(second.log_posterior, first.log_posterior[[*order, 5]], atol=1e-9)
+    np.testing.assert_allclose(second.log_posterior, first.log_posterior[[*order, 5]], atol=1e-5)
 
 
 @pytest.mark.parametrize("far", [0.0, 1e8])
