@@ -66,7 +66,7 @@ def evaluate(  # noqa: PLR0913
     household_size([promised(path) for path in paths], protocol)
     networks, cues = Networks(config.models_dir), config.identity.cues
     if any(path.suffix.lower() not in SKELETON_SUFFIXES for path in paths):
-        networks.warm_up("face" in cues)  # or a missing network would be blamed on each recording in turn
+        networks.warm_up(faces="face" in cues)  # or each recording would be blamed for a missing network
     takes = list(perceive_all(_progress(paths, "Reading recordings"), networks, cues, config.camera.rotate))
     study = Study(takes, protocol, config.identity, _progress)
     trials = study.trials()

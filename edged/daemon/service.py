@@ -11,8 +11,6 @@ from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Literal, TypeAlias
 
-import onnxruntime
-
 from edged import __version__
 from edged.config import Config
 from edged.config.loading import check_named_files
@@ -24,7 +22,7 @@ from edged.daemon.picture import answer_locally
 from edged.daemon.systemd import notify
 from edged.daemon.watch import SourceFactory, watching
 from edged.errors import EdgedError
-from edged.models import catalogue, runtime, shelf
+from edged.models.networks import is_quick_to_open
 from edged.mqtt.link import Link
 from edged.sources.live import gives_pictures, open_live
 
@@ -53,7 +51,9 @@ def run(
         announce_study_model(config)
         running.enter_context(node.claimed(config))
         notify("STATUS=Opening the gallery and the networks")
-        if _may_warm_up_for_long(config):  # or a start that hangs would hold up an upgrade's rollback
+        faces = "face" in config.identity.cues
+        # Asking every time would hold up the rollback of an upgrade that hangs.
+        if gives_pictures(config.camera) and not is_quick_to_open(config.models_dir, faces=faces):
             notify(f"EXTEND_TIMEOUT_USEC={WARM_UP_USEC}")
         control = Control(config, first_track)
         control.warm_up(config)
@@ -79,15 +79,6 @@ def run(
         running.enter_context(watching(control, source_factory or open_live, partial(calls.put, "stop")))
         running.callback(notify, "STOPPING=1")
         _chores(control, link, page, calls, stop or threading.Event())
-
-
-def _may_warm_up_for_long(config: Config) -> bool:
-    """Tell whether a network must be fetched, or a GPU may compile one, which only its runtime knows."""
-    if not gives_pictures(config.camera):
-        return False
-    needed = catalogue.ALL if "face" in config.identity.cues else catalogue.MEDIAPIPE
-    has_gpu = not {runtime.TENSORRT, runtime.CUDA}.isdisjoint(onnxruntime.get_available_providers())
-    return has_gpu or not all(shelf.find_converted(config.models_dir, spec) for spec in needed)
 
 
 def _chores(

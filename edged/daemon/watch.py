@@ -121,6 +121,7 @@ class Watch:
             captured = min(source.started + item.t, time.monotonic())
             self._t = item.t + shift
             self._room.step(_at(item, self._t), captured)
+            del item  # or its pixels would lie beside those of the next
             health.count(time.monotonic() - captured)
             health.dropped, dropped = health.dropped + source.dropped - dropped, source.dropped
             if self._announce:

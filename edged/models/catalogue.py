@@ -106,5 +106,5 @@ ALL = (*MEDIAPIPE, FACE_EMBEDDER)
 
 
 def needed(*, faces: bool) -> tuple[Spec, ...]:
-    """List the networks that a camera needs, with the face cue or without."""
-    return ALL if faces else MEDIAPIPE
+    """List the networks that a camera needs, with the face cue or without, the largest first."""
+    return (FACE_EMBEDDER, *MEDIAPIPE) if faces else MEDIAPIPE

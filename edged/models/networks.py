@@ -76,13 +76,13 @@ class Networks:
         """The execution providers that the open networks really use; the CPU while none is open."""
         return ", ".join(sorted({network.provider for network in list(self._open.values())})) or runtime.CPU
 
-    def warm_up(self, faces: bool = True) -> None:  # noqa: FBT001, FBT002
+    def warm_up(self, *, faces: bool = True) -> None:
         """Open and run every network, so that no frame waits for a download or a GPU engine's build.
 
         Without `faces` the embedder is neither fetched nor opened.
         """
         # Opening briefly takes twice a network's memory, so the largest goes first, while there is room.
-        for spec in ([catalogue.FACE_EMBEDDER] if faces else []) + list(catalogue.MEDIAPIPE):
+        for spec in catalogue.needed(faces=faces):
             self._network(spec)(np.zeros((spec.size, spec.size, 3), np.uint8))
 
     def _network(self, spec: Spec) -> Network:
@@ -109,6 +109,12 @@ class Networks:
         raise EdgedError(
             failure or f"Converting {spec.file} did not finish. Run `edged models fetch` to see why."
         )
+
+
+def is_quick_to_open(models_dir: Path, *, faces: bool) -> bool:
+    """Tell whether no network must be fetched, and no GPU may have to compile one."""
+    ready = all(shelf.find_converted(models_dir, spec) for spec in catalogue.needed(faces=faces))
+    return ready and not runtime.has_gpu()
 
 
 def _fetch_apart(models_dir: Path, specs: Sequence[Spec]) -> str:

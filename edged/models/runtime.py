@@ -24,6 +24,8 @@ CPU = "CPUExecutionProvider"
 # More lets TensorRT try faster kernels, but a Jetson's GPU shares its memory with everything else.
 TENSORRT_WORKSPACE_BYTES = 256 << 20
 ERRORS_ONLY = 3
+# Room for any one run, of which only the pages in use count. Growing by steps would leave each step behind.
+ARENA_BYTES = 32 << 20
 # These would widen once and for all the weights that a network keeps in 16 bits.
 _WIDENERS = ["ConstantFolding", "FuseFp16InitializerToFp32NodeTransformer"]
 
@@ -40,6 +42,11 @@ def choose_providers(available: list[str], engine_cache: Path | None) -> list[Pr
     cuda = {"arena_extend_strategy": "kSameAsRequested", "cudnn_conv_algo_search": "HEURISTIC"}
     wanted: list[Provider] = [(TENSORRT, tensorrt), (CUDA, cuda), (CPU, {})]
     return [provider for provider in wanted if provider[0] in available]
+
+
+def has_gpu() -> bool:
+    """Tell whether this build of the runtime can use a GPU."""
+    return len(choose_providers(onnxruntime.get_available_providers(), None)) > 1
 
 
 def open_session(
@@ -93,7 +100,9 @@ def _share_one_arena() -> None:
     cpu = onnxruntime.OrtMemoryInfo(
         "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
     )
-    onnxruntime.create_and_register_allocator(cpu, onnxruntime.OrtArenaCfg({}))
+    onnxruntime.create_and_register_allocator(
+        cpu, onnxruntime.OrtArenaCfg({"initial_chunk_size_bytes": ARENA_BYTES})
+    )
 
 
 def _return_freed_memory() -> None:

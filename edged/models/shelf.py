@@ -6,7 +6,7 @@ from pathlib import Path
 from edged.models.catalogue import Spec
 
 # Raise this when a conversion changes, so that files from an earlier release are converted again.
-CONVERSION = 1
+CONVERSION = 2
 _CHUNK_BYTES = 1 << 18
 
 

@@ -11,9 +11,6 @@ from edged.records.arrays import Floats
 
 # Whether each residual block halves the map. The file gives the channels.
 _HALVES = (False,) * 3 + (True,) + (False,) * 3 + (True, False, False) * 2 + (True,)
-# Layers this wide hold three quarters of the weights, on maps so small that the blocked layout gains nothing.
-# In 16 bits they take 8 MB less for 4% more time, and move an embedding by about 3e-5.
-_WIDE = 256
 
 
 class _Reader:
@@ -51,8 +48,7 @@ def _convolution(reader: _Reader, x: Layer) -> Layer:
     reader.skip_to(b"affine_")
     gain, shift = reader.tensor().reshape(2, filters)
     pads = (margin, margin, margin, margin)
-    x = layers.convolve(x, weights * gain[:, None, None, None], bias * gain + shift, stride, pads)
-    return layers.in_half_the_memory(x) if filters >= _WIDE else x
+    return layers.convolve(x, weights * gain[:, None, None, None], bias * gain + shift, stride, pads)
 
 
 def _grown(x: Layer, other: Layer) -> Layer:

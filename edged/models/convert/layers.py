@@ -17,6 +17,11 @@ from edged.records.arrays import Floats
 Pads = tuple[int, int, int, int]  # top, left, bottom, right
 NO_PADS: Pads = (0, 0, 0, 0)
 
+# Large layers on small maps hold most of a network's weights and do little of its work. Kept in 16 bits, and
+# widened for each run, they save 20 MB in all for 3 to 7% more time. MediaPipe's have only 16 bits to begin
+# with, and an embedding moves by about 5e-5.
+MANY_WEIGHTS, SMALL_MAP = 50_000, 8
+
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -78,15 +83,10 @@ def convolve(x: Layer, weights: Floats, bias: Floats, stride: int = 1, pads: Pad
         "group": x.channels // weights.shape[1],
     }
     shape = (1, len(weights), *_slid(x, kernel, stride, pads))
-    return Layer("Conv", shape, (x, weights.astype(np.float32), bias.astype(np.float32)), attributes)
-
-
-def in_half_the_memory(convolution: Layer) -> Layer:
-    """Keep a convolution's weights in 16 bits, and widen them for each run."""
-    x, weights, bias = convolution.inputs
-    halves = np.asarray(weights, np.float16)
-    widened = Layer("Cast", halves.shape, (halves,), {"to": TensorProto.FLOAT})
-    return replace(convolution, inputs=(x, widened, bias))
+    kept: Layer | Floats = weights.astype(np.float32)
+    if weights.size > MANY_WEIGHTS and shape[2] <= SMALL_MAP:
+        kept = Layer("Cast", weights.shape, (weights.astype(np.float16),), {"to": TensorProto.FLOAT})
+    return Layer("Conv", shape, (x, kept, bias.astype(np.float32)), attributes)
 
 
 def pool(op: str, x: Layer, kernel: int, stride: int, pads: Pads = NO_PADS) -> Layer:
