@@ -1,6 +1,7 @@
 """Video files, through OpenCV's FFmpeg."""
 
 import logging
+import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -20,11 +21,16 @@ log = logging.getLogger(__name__)
 MAX_PIXELS = 8192 * 4320  # 8K, the most that phones record
 USUAL_FPS = 25.0  # for a stream that states no rate
 MAX_DAMAGED_FRAMES = 300  # in a row; more rides out longer damage, and each is one idle call at the end
+# From this rate on, the frames that no other is predicted from are left undecoded. They are about half, which
+# leaves more than vision looks at.
+AMPLE_FPS = 28.0
 MAX_GAP_S = 60.0  # a longer jump in the timestamps is a break in the clock, not a wait
+
+_OPTIONS = "OPENCV_FFMPEG_CAPTURE_OPTIONS"
 
 
 def read_frames(path: Path, rotate: int) -> Iterator[Frame]:
-    """Give every frame, upright, with square pixels. Only frames that are looked at are turned into BGR."""
+    """Give the frames, upright, with square pixels. Only frames that are looked at are turned into BGR."""
     try:
         with path.open("rb") as file:
             capture = _open(path, file)
@@ -71,9 +77,10 @@ def _grab(capture: cv2.VideoCapture, path: Path, t: float) -> bool:
 def _open(path: Path, file: BinaryIO) -> cv2.VideoCapture:
     if is_cut_off(file):
         raise EdgedError(f"{path} is cut off: its end is missing. Copy or record it again.")
-    # By descriptor, since FFmpeg finds protocols and patterns in names, and OpenCV takes only UTF-8 ones.
-    # One thread, since decoding in several costs more CPU in all, and a frame of memory and delay for each.
-    capture = cv2.VideoCapture(f"/proc/self/fd/{file.fileno()}", cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    capture = _capture(file, "default")
+    # A bare stream, which states no length, has no timestamps either, and is timed by counting its frames.
+    if capture.get(cv2.CAP_PROP_FPS) >= AMPLE_FPS and capture.get(cv2.CAP_PROP_FRAME_COUNT) > 0:
+        capture = _capture(file, "nonref")
     if not capture.isOpened():
         raise EdgedError(
             f"{path} is damaged, or is not a video, a photo or a skeleton stream. Copy or export it again."
@@ -83,6 +90,16 @@ def _open(path: Path, file: BinaryIO) -> cv2.VideoCapture:
         raise EdgedError(f"{path} is {width}x{height}, and the limit for video is 8K. Scale it down.")
     capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # off by default in OpenCV 4.11
     return capture
+
+
+def _capture(file: BinaryIO, discard: str) -> cv2.VideoCapture:
+    os.environ[_OPTIONS] = f"avdiscard;{discard}"  # the only way to pass it
+    try:
+        # By descriptor, since FFmpeg finds protocols and patterns in names, and OpenCV takes only UTF-8 ones.
+        # One thread, since several cost more CPU in all, and a frame of memory and delay each.
+        return cv2.VideoCapture(f"/proc/self/fd/{file.fileno()}", cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
+    finally:
+        del os.environ[_OPTIONS]  # or a camera opened later would take it for its own
 
 
 def _with_square_pixels(image: Image, capture: cv2.VideoCapture) -> Image:

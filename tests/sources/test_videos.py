@@ -71,6 +71,24 @@ def test_videos_as_people_have_them_play_the_same(clean, tmp_path, name, options
 
 
 @needs_ffmpeg
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        *((f"a.{kind}", "libx264 -bf 3 -b_strategy 0") for kind in ("mp4", "mkv", "ts", "avi")),
+        ("hevc.mov", "libx265 -x265-params log-level=none:b-adapt=0"),
+        ("xvid.avi", "mpeg4 -bf 2"),
+    ],
+)
+def test_a_fast_video_skips_frames_and_keeps_its_time(clean, tmp_path, caplog, name, codec):
+    video = _convert(clean, tmp_path / name, f"-vf fps=30 -c:v {codec}")
+    frames = [(frame.t, frame.image) for frame in open_recording(video)]
+    assert FRAMES <= len(frames) < 2 * FRAMES
+    shown_s = [(image[..., 2].mean() - 20) / 10 / FPS for _, image in frames]
+    assert [t for t, _ in frames] == pytest.approx(shown_s, abs=0.15)
+    assert not caplog.records
+
+
+@needs_ffmpeg
 def test_a_bare_stream_from_a_pi_camera_plays(clean, tmp_path):
     times = [frame.t for frame in open_recording(_convert(clean, tmp_path / "a.h264", "-bf 0"))]
     assert times[1] in (1 / FPS, 1 / 25)  # some builds of FFmpeg read the stream's own rate
