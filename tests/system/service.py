@@ -274,14 +274,12 @@ def test_an_upgrade_that_hangs_in_its_warm_up_goes_back_with_the_brokers_passwor
     service.write_text(service.read_text().replace(BREAK, HANG_IN_WARM_UP))
     board.path("/srv/new.yaml").write_text(PLAYING.replace("today.jsonl", "walk.mp4"))
     board.path("/srv/password").write_text("another one")
-    drop_in(board, "TimeoutStartSec=40")
     options = ("--config", "/srv/new.yaml", "--mosquitto", "--mqtt-password-file", "/srv/password")
     told = install(board, *options, status=1).stderr
     assert "Went back to the version and configuration" in told
     assert "start operation timed out" in board.journal()
     assert board.path(PASSWORD).read_text() == password
     board.hear_named(NAME, "hall")
-    board.run("systemctl", "revert", "edged")
 
 
 def test_deleting_a_cameras_file_stops_its_service(board):
