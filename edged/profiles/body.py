@@ -56,7 +56,7 @@ class BodyCue:
         self.needs = np.array([np.isin(features, view.columns) for view in geometry.views], np.float64)
         self.postures = np.array([[view.posture] for view in geometry.views])
 
-    def start(self) -> "BodySummary":  # noqa: ARG002
+    def start(self) -> "BodySummary":
         return BodySummary(self)
 
     def statistic(self, view: View, mean: Floats, watched_s: float) -> Statistic:

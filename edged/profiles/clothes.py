@@ -35,7 +35,7 @@ class ClothesCue:
         for name, weight in _GARMENTS.items()
     )
 
-    def start(self) -> "ClothesSummary":  # noqa: ARG002
+    def start(self) -> "ClothesSummary":
         return ClothesSummary()
 
 

@@ -26,6 +26,27 @@ PROPORTIONS = 13  # the first features, which can be measured from any side
 CARRIAGE = 87
 
 
+def _spans() -> Floats:
+    """Give the [22, 33] weights that take landmarks to each length's two sides, or to its one side twice."""
+    at = np.eye(len(_OTHER_SIDE))
+
+    def both(start: int, end: int) -> Floats:
+        sides: Floats = at[start : start + 2] - at[end : end + 2]
+        return sides
+
+    shoulders, hips, ears, mouth = (at[left : left + 2].mean(axis=0) for left in (SHOULDER, HIP, EAR, MOUTH))
+    spans = (
+        shoulders - hips, both(HIP, KNEE), both(KNEE, ANKLE), ears - shoulders,
+        at[SHOULDER] - at[ELBOW], at[ELBOW] - at[WRIST],
+        both(HEEL, TOE), both(ANKLE, HEEL), at[NOSE] - ears, at[WRIST] - at[FINGER],
+        at[EYES].mean(axis=0) - mouth,
+    )  # fmt: skip
+    return np.concatenate([np.broadcast_to(span, (2, len(at))) for span in spans])
+
+
+_SPANS = _spans()
+
+
 def _middle(points: Floats, left: int) -> Floats:
     middle: Floats = (points[:, left] + points[:, left + 1]) / 2
     return middle
@@ -38,26 +59,8 @@ def _length(vectors: Floats) -> Floats:
 
 def _lengths(points: Floats) -> Floats:
     """Give trunk, thigh, shin, neck, upper arm and forearm, then foot, heel, face, hand and brow to mouth."""
-
-    def pair(start: int, end: int) -> Floats:
-        return np.asarray(_length(points[:, start : start + 2] - points[:, end : end + 2]).mean(axis=1))
-
-    shoulders, ears = _middle(points, SHOULDER), _middle(points, EAR)
-    return np.column_stack(
-        [
-            _length(shoulders - _middle(points, HIP)),
-            pair(HIP, KNEE),
-            pair(KNEE, ANKLE),
-            _length(ears - shoulders),
-            _length(points[:, SHOULDER] - points[:, ELBOW]),
-            _length(points[:, ELBOW] - points[:, WRIST]),
-            pair(HEEL, TOE),
-            pair(ANKLE, HEEL),
-            _length(points[:, NOSE] - ears),
-            _length(points[:, WRIST] - points[:, FINGER]),
-            _length(points[:, EYES].mean(axis=1) - _middle(points, MOUTH)),
-        ]
-    )
+    lengths: Floats = _length(_SPANS @ points).reshape(len(points), -1, 2).mean(axis=2)
+    return lengths
 
 
 def _slant(vectors: Floats) -> Floats:
@@ -115,13 +118,15 @@ def measure(landmarks: Floats) -> Measures:
     across = metric[:, SHOULDER] - metric[:, SHOULDER + 1]
 
     proportions = np.column_stack([lengths[:, :6], metric_lengths[:, :6], _length(across)])
-    carriage = np.column_stack(
-        [lengths[:, 6:], metric_lengths[:, 6:], _carriage(flat, metric, landmarks[..., 2] / size)]
-    )
-    carriage[np.abs(across[:, 2]) < SIDEWAYS * _length(across)] = np.nan
-    features = np.column_stack([proportions, carriage])
     ankles = seen[:, ANKLE : ANKLE + 2]
     whole = (np.minimum(ankles.min(axis=1), seen[:, NOSE]) > 0) & (ankles.max(axis=1) > VISIBLE)
+    side_on = whole & (np.abs(across[:, 2]) >= SIDEWAYS * _length(across))
+    features = np.full((len(landmarks), PROPORTIONS + CARRIAGE), np.nan)
+    features[:, :PROPORTIONS] = proportions
+    if side_on.any():  # most looks in a home are not, and carriage is half the work
+        carriage = _carriage(flat, metric, landmarks[..., 2] / size)
+        further = np.hstack([lengths[:, 6:], metric_lengths[:, 6:], carriage])
+        features[side_on, PROPORTIONS:] = further[side_on]
     features[~whole] = np.nan
 
     trunk, thighs = -_middle(flat, SHOULDER), _middle(flat, KNEE)

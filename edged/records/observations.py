@@ -54,6 +54,10 @@ class Box(NamedTuple):
         down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
         return across * down / (self.width * self.height) if across > 0 and down > 0 else 0.0
 
+    def overlap(self, other: "Box") -> float:
+        """The share of the smaller box that lies inside the larger."""
+        return max(self.covered_by(other), other.covered_by(self))
+
 
 @dataclass(frozen=True, slots=True)
 class Look:

@@ -107,7 +107,7 @@ class FigureTracks:
                 continue
             theirs = other.box(scene.t, scene.aspect)
             across = abs(box.centre[0] - theirs.centre[0]) * scene.aspect / figure.path.size
-            covered = max(box.covered_by(theirs), theirs.covered_by(box)) > CROWDED_COVER
+            covered = box.overlap(theirs) > CROWDED_COVER
             if covered and (across < CROWDED_DISTANCE or other.missed_since is not None):
                 crowded = True
                 if figure.trail.confirmed:

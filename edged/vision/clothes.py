@@ -21,7 +21,8 @@ ARMS = np.array([(11, 13), (13, 15), (12, 14), (14, 16)])
 def has_colour(image: Image) -> bool:
     """Tell a colour picture from a grey or infrared one."""
     step = max(image.shape[0] // 24, 1)
-    return float(np.percentile(np.ptp(image[::step, ::step], axis=2), 90)) > 3 * GREY_CHROMA
+    channels = image[::step, ::step].reshape(-1, 3).T.copy()
+    return bool(np.count_nonzero(np.ptp(channels, axis=0) > 3 * GREY_CHROMA) > channels.shape[1] / 10)
 
 
 def read_clothes(image: Image, pose: Pose, *, colour: bool) -> Floats:

@@ -72,20 +72,21 @@ class Motion:
 
     def blobs(self, people: Sequence[Box]) -> list[Blob]:
         """Find what moves outside the given boxes, largest first."""
-        if self.upheaval or np.count_nonzero(self._moved) < LEAST_BLOB_PIXELS / 4:
-            return []
         free = ~self._cover(people)
+        moved = self._moved & free
+        if self.upheaval or np.count_nonzero(moved) < LEAST_BLOB_PIXELS / 4:
+            return []
         shapes = cv2.morphologyEx((self._foreground & free).view(np.uint8), cv2.MORPH_CLOSE, JOIN)
         count, labels, stats, _ = cv2.connectedComponentsWithStats(shapes)
-        moving = np.bincount(labels[self._moved & free], minlength=count)
+        moving = np.bincount(labels[moved], minlength=count)
         # A body brings its own outline. A shadow has none, and the place that someone left has lost one.
         rim = (cv2.erode(shapes, RIM) == 0) & (shapes > 0)
         gained = _edges(self.thumbnail)[rim] - _edges(self._background)[rim]
-        outline = np.bincount(labels[rim], gained, count) / np.maximum(
-            np.bincount(labels[rim], None, count), 1
-        )
+        rim_labels = labels[rim]
+        outline = np.bincount(rim_labels, gained, count) / np.maximum(np.bincount(rim_labels, None, count), 1)
         ghosts = np.take(outline < 0, np.asarray(labels, np.intp))
-        self._background[ghosts] = self.thumbnail[ghosts]
+        np.copyto(self._background, self.thumbnail, where=ghosts)
+
         height, width = self.thumbnail.shape
         blobs = []
         for label, (x, y, across, down, pixels) in enumerate(stats.tolist()):

@@ -1,10 +1,8 @@
 """Find every face in a still picture, from a tight head crop to a small figure in a large photo."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from edged.models.networks import Network, Networks
 from edged.records.arrays import Image
@@ -31,8 +29,9 @@ def faces_in_photo(image: Image, networks: Networks) -> list[Found]:
     detections = _search(far, image, [replace(whole, side=PADDING * whole.side)])
     detections += _search(networks.near_face_detector, image, [replace(whole, side=1.2 * whole.side)])
     detections += _search(far, image, [whole])
-    for across in TILINGS:
-        detections += _search(far, image, list(_tiles(image, whole.side / across)))
+    for side in (whole.side / across for across in TILINGS):
+        if side >= MIN_TILE_PX:
+            detections += _search(far, image, Crop.tiles(image, side, overlap=0.25))
     found = _read(reader, image, detections)
     if not any(_presence(look) >= CLEAR_PRESENCE for _, look in found):
         # Someone lies down, or the photo is on its side. So many more tries need a higher bar.
@@ -41,20 +40,8 @@ def faces_in_photo(image: Image, networks: Networks) -> list[Found]:
     return _real(found)
 
 
-def _tiles(image: Image, side: float) -> Iterator[Crop]:
-    if side < MIN_TILE_PX:
-        return
-    down, across = (
-        np.linspace(side / 2, length - side / 2, max(1, math.ceil(1 + (length - side) / (0.75 * side))))
-        for length in image.shape[:2]
-    )
-    yield from (Crop(x, y, side) for y in down for x in across)
-
-
 def _search(network: Network, image: Image, crops: Sequence[Crop]) -> list[Detection]:
     """Run a detector on crops of one size, in a copy shrunk enough that fine detail does not alias."""
-    if not crops:
-        return []
     scale = min(1.0, 1.5 * network.size / crops[0].side)
     small = shrunk(image, scale)
     return [

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -15,10 +16,11 @@ EARS, SHOULDERS, HIPS, KNEES, ANKLES = [7, 8], [11, 12], [23, 24], [25, 26], [27
 FACE = slice(0, 11)
 JOINTS = 33  # the next two landmarks frame the crop for the following look
 CROP_MARGIN = 1.25  # the margin that the network was trained with
+HUDDLED = 1.2  # heights over widths
 MOST_TILT = math.radians(115)  # a little past lying flat
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pose:
     """`joints` is [33, 7], laid out as `Look` describes. `crop` frames the person for the next look."""
 
@@ -34,11 +36,11 @@ class Pose:
     def visibility(self) -> Floats:
         return self.joints[:, 3]
 
-    @property
+    @cached_property
     def head(self) -> Floats:
         return self.middle([NOSE, NOSE, *EARS])
 
-    @property
+    @cached_property
     def head_side(self) -> float:
         """The side, in pixels, of a box around the head."""
         neck = math.dist(self.head, self.middle(SHOULDERS))
@@ -56,10 +58,17 @@ class Pose:
         tilt = abs(self.crop.angle)
         return tilt < MOST_TILT and self.presence > (0.98 if tilt < math.pi / 4 else 0.995)
 
+    @property
+    def huddled(self) -> bool:
+        """Whether the figure is about as wide as it is tall, or wider."""
+        left, top, right, bottom = self.bounds.tolist()
+        return bool(bottom - top < HUDDLED * (right - left))
+
     def middle(self, joints: list[int]) -> Floats:
-        middle: Floats = self.points[joints].mean(axis=0)
+        middle: Floats = self.points[joints].sum(axis=0) / len(joints)
         return middle
 
+    @cached_property
     def bounds(self) -> Floats:
         """The left, top, right and bottom of the whole figure, in pixels."""
         margin = self.head_side / 2

@@ -14,16 +14,15 @@ from edged.vision.detectors import Detection, detect
 from edged.vision.pose import ANKLES, HIPS, KNEES, MOST_TILT, SHOULDERS, Pose, crop_for, crop_under, read_pose
 
 PRESENT = 0.5
-SURE_PERSON = (
-    0.65  # the person detector gives a table leg up to 0.56, and people seen from behind 0.7 or more
-)
+SURE_PERSON = 0.65  # the detector gives a table leg up to 0.56, and people seen from behind 0.7 or more
 PLAIN_PERSON, UPRIGHT = 0.8, math.radians(30)  # the detector is believed alone, as when legs are out of view
 SURE_FACE = 0.7
 HEAD_CROP = 2.6  # head sides: the face is found even when the pose is half a head off
 SAME_HEAD = 0.7  # head sides
 SAME_PART = 0.06  # crop sides
 OFF_CENTRE = 0.1  # crop sides
-INSIDE = 0.75  # of a box; lower loses someone who walks beside another
+# Of a box. Lower loses someone who walks beside another, but the readings of a huddled body differ more.
+INSIDE, INSIDE_HUDDLED = 0.75, 0.55
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +41,7 @@ class Sight:
     def of_pose(
         cls, image: Image, pose: Pose, face: Detection | None = None, *, proven: bool = False
     ) -> "Sight":
-        return cls(pose.head, pose.head_side, pose.presence, _box(image, pose.bounds()), pose, face, proven)
+        return cls(pose.head, pose.head_side, pose.presence, _box(image, pose.bounds), pose, face, proven)
 
     @classmethod
     def of_face(cls, image: Image, face: Detection) -> "Sight":
@@ -73,7 +72,7 @@ class Sight:
         """Whether this may be no more than a second reading of the other, or of some of their limbs."""
         if self.face is not None or self.pose is None or other.pose is None:
             return False
-        return self.box.covered_by(other.box.grown(0.05)) > INSIDE
+        return self.box.covered_by(other.box.grown(0.05)) > (INSIDE_HUDDLED if other.pose.huddled else INSIDE)
 
     def is_at(self, person: Detection) -> bool:
         """Whether the person detector found this same person."""

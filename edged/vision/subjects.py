@@ -129,7 +129,7 @@ class Subject:
         self.sight, self.seen_t, self.thumbnail, self.missing = sight, t, motion.thumbnail, False
         if motion.foreground(sight.box) > STANDS_OUT:
             self.stood_out = True
-            self.travelled |= max(sight.box.covered_by(self.origin), self.origin.covered_by(sight.box)) < AWAY
+            self.travelled |= sight.box.overlap(self.origin) < AWAY
         if sight.proven:
             self.proven_t = t
 
@@ -167,7 +167,5 @@ def _recover(networks: Networks, image: Image, last: Sight) -> Sight | None:
     x, y = last.box.centre
     side = 1.7 * max(last.box.width * width, last.box.height * height)
     people = people_in(networks, image, Crop(x * width, y * height, side), [])
-    people = [
-        sight for sight in people if max(sight.box.covered_by(last.box), last.box.covered_by(sight.box)) > 0.2
-    ]
+    people = [sight for sight in people if sight.box.overlap(last.box) > 0.2]
     return min(people, key=lambda sight: math.dist(sight.box.centre, (x, y)), default=None)

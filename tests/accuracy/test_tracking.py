@@ -6,14 +6,8 @@ from edged.sources.recordings import open_recording
 from tests.support.crowd import idf1
 from tests.support.sight import stays
 
-ONE_BY_ONE = [
-    (6, 19.5),
-    (22.5, 44.5),
-    (50.5, 69.5),
-    (74.5, 86.5),
-    (92, 119.5),
-    (123.5, 135.5),
-]  # model-labelled
+# When each comes and goes, in seconds; model-labelled.
+ONE_BY_ONE = [(6, 19.5), (22.5, 44.5), (50.5, 69.5), (74.5, 86.5), (92, 119.5), (123.5, 135.5)]
 
 
 def test_six_people_enter_and_leave_on_time_and_the_table_never_does(data):
@@ -33,9 +27,11 @@ def test_everyone_is_counted_once(data, clip, count):
     assert [stay.left for stay in found] == [None] * count
 
 
-@pytest.mark.parametrize("clip", ["p1/fall13", "p2/fall13", "p3/adl19", "p4/fall01"])
-def test_someone_who_bends_or_falls_stays_one_person(data, clip):
-    assert [stay.left for stay in stays(open_recording(data / f"homes/{clip}.mp4"))] == [None]
+def test_everyone_who_sits_bends_or_falls_at_home_stays_one_person(data):
+    clips = sorted(data.glob("homes/*/*.mp4"))
+    ends = {clip: [stay.left for stay in stays(open_recording(clip))] for clip in clips}
+    assert clips
+    assert ends == {clip: [None] for clip in clips}
 
 
 def test_a_crowd_of_small_people_keeps_its_tracks(data):
