@@ -21,9 +21,9 @@ from edged.perception import Perception
 from edged.records.people import EnrolledVisit, Person
 from edged.records.tracks import Series, Track, Visit
 from edged.sources.recordings import Recording, group_visits
-from edged.tracking.trails import MAX_BODY_LOOKS, MAX_FACE_LOOKS, NEW_VISIT_DOUBT, Trail
+from edged.stretches import Stretches
+from edged.tracking.trails import MAX_BODY_LOOKS, MAX_FACE_LOOKS
 
-TOGETHER_S = 0.3  # two tracks that share less are one person, handed from one track to the next
 BRIEF_S = 2.0  # a shorter stretch that shows someone else is taken for the sensor's slip, and left out
 COMPARED_PARTS = 16  # every pair of them is compared, so more would cost their square
 
@@ -128,73 +128,27 @@ def visit_in(
     recording: Recording, steps: Iterable[tuple[float, Sequence[Track]]], *, force: bool = False
 ) -> Visit:
     """Make one visit of a recording's tracks. The person may leave the view and come back."""
-    stretches, label = _Parts(recording), recording.label
+    stretches, label = Stretches(recording), recording.label
     for t, tracks in steps:
         stretches.add(t, tracks)
-    parts = sorted(stretches.visits(), key=_seconds, reverse=True)
+    parts = stretches.longest_first()
     if not parts:
         raise EdgedError(f"{label}: nobody is in it. Use a recording in which one person is clearly in view.")
-    main = [part for part in parts if recording.kind == "photos" or _seconds(part) >= BRIEF_S] or parts[:1]
+    main = [part for part in parts if recording.kind == "photos" or part.seconds >= BRIEF_S] or parts[:1]
     pairs = itertools.combinations(main[:: math.ceil(len(main) / COMPARED_PARTS)], 2)
-    if not force and any(itertools.starmap(coaching.different, pairs)):
+    if not force and any(other.is_someone_other_than(one) for one, other in pairs):
         raise SomeoneElseError(
             f"{label}: it seems to show two or more people, one after the other. "
             "Keep only the person to enrol, or force it (--force) if it is one person."
         )
-    kept = main + [part for part in parts[len(main) :] if not coaching.different(main[0], part)]
+    kept = main + [part for part in parts[len(main) :] if not part.is_someone_other_than(main[0])]
     visit = Visit(
-        _joined([part.body for part in kept], MAX_BODY_LOOKS),
-        _joined([part.face for part in kept], MAX_FACE_LOOKS),
+        _joined([part.visit.body for part in kept], MAX_BODY_LOOKS),
+        _joined([part.visit.face for part in kept], MAX_FACE_LOOKS),
     )
     if visit.body is None and visit.face is None:
         raise EdgedError(f"{label}: someone is in it, but {_TOO_WEAK}")
     return visit
-
-
-class _Parts:
-    """Splits a recording into stretches that each certainly show one person, and refuses company."""
-
-    def __init__(self, recording: Recording) -> None:
-        self._place = recording.place
-        self._photos = recording.kind == "photos"
-        self._open: dict[int, Trail] = {}
-        self._since: dict[int, float] = {}
-        self._closed: list[Visit] = []
-
-    def add(self, t: float, tracks: Sequence[Track]) -> None:
-        self._since = {track.id: self._since.get(track.id, t) for track in tracks}
-        self._refuse_company(t, [track for track in tracks if track.confirmed])
-        doubted = {track.id for track in tracks if self._photos or track.doubt > NEW_VISIT_DOUBT}
-        self._close([number for number in self._open if number in doubted or number not in self._since])
-        for track in tracks:
-            if track.fresh:
-                trail = self._open.setdefault(track.id, Trail(track.id, track.last, t))
-                trail.confirmed = track.confirmed
-                trail.see(t, track.last)
-
-    def visits(self) -> list[Visit]:
-        self._close(list(self._open))
-        return self._closed
-
-    def _close(self, numbers: list[int]) -> None:
-        trails = [self._open.pop(number) for number in numbers]
-        self._closed += [trail.visit() for trail in trails if trail.confirmed]
-
-    def _refuse_company(self, t: float, people: Sequence[Track]) -> None:
-        if self._photos and (count := sum(track.fresh for track in people)) > 1:
-            raise EdgedError(f"{self._place(t)}: {count} people are in it. Crop it to the person to enrol.")
-        for one, other in itertools.combinations(people, 2):
-            met_t = max(self._since[one.id], self._since[other.id])
-            if min(one.seen_t, other.seen_t) - met_t > TOGETHER_S:
-                raise EdgedError(
-                    f"{self._place(met_t)}: {len(people)} people are in view. "
-                    "Use a recording of one person alone."
-                )
-
-
-def _seconds(visit: Visit) -> float:
-    spans = (np.ptp(series.t) for series in (visit.body, visit.face) if series is not None)
-    return float(max(spans, default=0.0))
 
 
 def is_usable(visit: Visit) -> bool:

@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import itertools
 import os
 import signal
 import sys
@@ -34,12 +35,20 @@ def main() -> None:
         sys.exit(128 + signal.SIGINT)
 
 
+def _config_first(arguments: list[str]) -> list[str]:
+    """Let `-c FILE` follow the command too."""
+    for at, word in enumerate(itertools.takewhile(lambda word: word != "--", arguments[:-1])):
+        if word in ("-c", "--config"):
+            return [*arguments[at : at + 2], *arguments[:at], *arguments[at + 2 :]]
+    return arguments
+
+
 def _run() -> None:
     from edged.cli.app import app
 
     try:
         try:
-            app(prog_name="edged")
+            app(_config_first(sys.argv[1:]), prog_name="edged")
         finally:
             sys.stdout.flush()
     except OSError as error:

@@ -1,5 +1,6 @@
 """`edged enroll`."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -25,7 +26,7 @@ def enroll(
     paths: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[PATH]...",
+            metavar="PATH",
             readable=False,  # the readers say more about a file that they cannot read
             help="Videos, skeleton streams, photos or folders of photos; without any, the live camera.",
         ),
@@ -37,6 +38,7 @@ def enroll(
     """Add visits to a person, from recordings or from the camera."""
     from edged.gallery.names import clean_name
 
+    _refuse_slips(name, paths or [])
     config, name = config_of(ctx), clean_name(name)
     if paths:
         enrolled = _from_files(config, name, paths, replace=replace, force=force)
@@ -44,6 +46,14 @@ def enroll(
         with _camera(config) as ask:
             enrolled = _live(ask, name, replace=replace, force=force)
     _report(enrolled)
+
+
+def _refuse_slips(name: str, paths: list[Path]) -> None:
+    """Catch a name that was left out, or split by the shell. A folder may well be named after its person."""
+    if ("/" in name and os.path.lexists(name)) or ("." in name and os.path.isfile(name)):  # noqa: PTH113
+        raise typer.BadParameter(f"{name} is a path. The name comes first: edged enroll NAME PATH...")
+    if paths and str(paths[0]).isalpha() and not os.path.lexists(paths[0]):
+        raise EdgedError(f'{paths[0]} does not exist. If it is part of the name, write "{name} {paths[0]}".')
 
 
 def _from_files(

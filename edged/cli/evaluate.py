@@ -105,7 +105,7 @@ def _print(summary: Mapping[str, Any]) -> None:
 
     console = Console(markup=False, emoji=False, highlight=False)
     for line in method(summary):
-        console.print(line)
+        console.print(line, soft_wrap=True)
     for table in tables(summary):
         words, *figures = table.header
         columns = (Column(header, justify="right", overflow="fold") for header in figures)

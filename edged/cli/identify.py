@@ -25,7 +25,7 @@ def identify(
     ctx: typer.Context,
     paths: Annotated[
         list[str],
-        typer.Argument(metavar="PATH...", help="Videos, skeleton streams, photos or folders of photos."),
+        typer.Argument(metavar="PATH", help="Videos, skeleton streams, photos or folders of photos."),
     ],
     *,
     explain: Annotated[
@@ -52,7 +52,8 @@ def identify(
     networks, next_track = Networks(config.models_dir), 1
     for path, recording in zip(paths, recordings, strict=True):
         origin = Origin(config.node, config.room, path)
-        pipeline = Pipeline(config, household, networks, first_track=next_track)
+        first_track = next_track
+        pipeline = Pipeline(config, household, networks, first_track=first_track)
         for step in _replay(pipeline, recording):
             for track in pipeline.tracks if trace else ():
                 if track.seen_t == step.snapshot.t:
@@ -60,6 +61,8 @@ def identify(
             for event in step.events:
                 _print(event.message(origin, datetime.now(timezone.utc), explain=explain))
                 next_track = max(next_track, event.sighting.track + 1)
+        if next_track == first_track:
+            log.info("Nobody was seen in %s.", path)
 
 
 def _replay(pipeline: "Pipeline", recording: "Recording") -> Iterator["Step"]:

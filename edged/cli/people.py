@@ -145,7 +145,7 @@ def rename(
 ) -> None:
     """Change a name. The person id, and so every topic, stays."""
     person = _gallery(ctx).rename(old, new)
-    typer.echo(f"{person.name} is now called {new.strip()}. The person id is still {person.id}.")
+    typer.echo(f"{person.name} is now called {new.strip()}; the person id is still {person.id}.")
 
 
 @app.command()
@@ -210,6 +210,8 @@ def import_people(
         report = gallery.merge(stream)
     keep_sums(gallery)
     typer.echo(report)
+    if count := report.people_left_out:
+        log.info("Left out %d who had been forgotten here. Only a new enrolment brings someone back.", count)
     for warning in report.warnings:
         log.warning("%s", warning)
 

@@ -139,6 +139,11 @@ def _explain(error: ErrorDetails) -> tuple[Location, str]:
         complaint = (
             f"must be one of {', '.join(choices)}; did you mean {nearest(str(error['input']), choices)}?"
         )
+    elif error["type"] == "tuple_type" and location[:2] == ("camera", "ignore"):
+        location, complaint = (
+            location[:2],
+            "must be a list of polygons, such as [[[0, 0], [0.3, 0], [0, 0.4]]]",
+        )
     elif error["type"] in _COMPLAINTS:
         complaint = _COMPLAINTS[error["type"]].format(**context)
     else:

@@ -1,7 +1,7 @@
 """Joins an export into a gallery, by the rules in `ledger`."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from edged.gallery import ledger, rows
 from edged.gallery.exports import Export
@@ -17,6 +17,7 @@ class MergeReport:
     visits_added: int = 0
     visits_forgotten: int = 0
     warnings: tuple[str, ...] = ()
+    people_left_out: int = 0  # in the export, but forgotten here
 
     def __str__(self) -> str:
         counts = (
@@ -47,7 +48,8 @@ def join(connection: sqlite3.Connection, export: Export) -> MergeReport:
         if visit_id not in passed_over and uid not in forgotten:
             rows.insert_visit(connection, visit_id, uid, date_ms, series)
             passed_over.add(visit_id)
-    return _report(before, ledger.read_summaries(connection))
+    report = _report(before, ledger.read_summaries(connection))
+    return replace(report, people_left_out=len(export.entries.keys() & forgotten))
 
 
 def _visit_ids(people: list[ledger.Summary]) -> set[str]:

@@ -15,7 +15,7 @@ from edged.profiles.body import BodyCue
 from edged.profiles.catalogue import shipped_cues
 from edged.profiles.cue import Block
 from edged.records.arrays import Floats
-from edged.records.observations import FACE_NETWORK, POSE_NETWORK
+from edged.records.observations import DEPTH_SENSOR, FACE_NETWORK, POSE_NETWORK
 from edged.records.tracks import Series, Visit
 
 # The level that needs no advice. One clear visit gives a face this; a body takes two walks.
@@ -82,6 +82,10 @@ def strength(visits: Sequence[Visit]) -> dict[str, CueStrength]:
         "face": _face_advice([visit.face for visit in visits]) or "add a visit from another day",
         "body": again if whole else "walk across the room, in view from head to foot",
     }
+    if visits and all(
+        not visit.face and visit.body and visit.body.network == DEPTH_SENSOR for visit in visits
+    ):
+        advice["face"] = "a depth camera needs none; add photos for a colour camera"
     return {
         cue: CueStrength(round(level, 2), "good" if level >= GOOD[cue] else advice[cue])
         for cue, level in levels.items()

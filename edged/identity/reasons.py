@@ -65,6 +65,8 @@ def _standing(scores: Scores, judge: Judge, taken: Collection[str]) -> str:
     if posterior[best] > LIKELY:
         # Rounded down, so that it never reads as if it had passed.
         share, bar = math.floor(posterior[best] * 100), judge.rule.bar(best, posterior)
+        if posterior[best] > bar:
+            return f"looks like {names[best]}"
         return f"is probably {names[best]} ({share}%), and a name needs {bar * 100:.4g}%"
     return (
         "does not look like anyone enrolled so far" if scores.log_ratio.max() < -1 else "needs a longer look"

@@ -21,6 +21,7 @@ DULL, VIVID = 9.0, 20.0
 DULL_TRUST = 0.1  # more lets two people in black lend each other a name
 LAMP_TINT = 1.3  # lamps shift b more than a
 CHANGED = 0.2  # the chance that a garment was changed or covered
+OTHER_COLOUR = 12.0  # a sum of three squares; one person's less changed garment stayed under 4 in real homes
 FRESH_LOOK_S = 0.15  # a look that follows another sooner adds nothing
 KEPT_LOOKS = 40  # more is steadier, and slower to follow a coat taken off or a lamp switched on
 
@@ -60,6 +61,17 @@ class ClothesSummary:
             for name, looks in self._looks.items()
             if looks
         }
+
+    def differ(self, other: "ClothesSummary") -> bool:
+        """Tell whether every garment is plainly of another colour. An open jacket changes only one."""
+        ours, theirs = self.statistics(), other.statistics()
+        squares = [
+            ((ours[name].mean - theirs[name].mean) ** 2 / (ours[name].variance + theirs[name].variance))[
+                :3
+            ].sum()
+            for name in ours.keys() & theirs.keys()
+        ]
+        return len(squares) == len(_GARMENTS) and bool(min(squares) > OTHER_COLOUR)
 
     def lack(self) -> str | None:
         return None

@@ -80,6 +80,13 @@ def test_import_reports_namesakes(gallery, people, elsewhere, tmp_path):
     assert "2 people are called Zoë" in people("import", "-", input=elsewhere("export", "-").stdout).stderr
 
 
+def test_import_says_why_someone_forgotten_does_not_come_back(gallery, people):
+    backup = people("export", "-").stdout
+    people("forget", "Zoë")
+    assert "Left out 1 who had been forgotten" in people("import", "-", input=backup).stderr
+    assert gallery.find("Zoë") is None
+
+
 def test_list_reports_damage_that_lies_beyond_the_names(gallery, people):
     measured = noise_visit(3)[0].face.values.tobytes()[:8]
     gallery.path.write_bytes(gallery.path.read_bytes().replace(measured, bytes(8)))

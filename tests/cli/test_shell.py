@@ -44,6 +44,14 @@ def test_the_file_from_init_passes_check_and_the_schema_is_json(edged, tmp_path)
     assert "mqtt" in json.loads(edged("config", "schema").stdout)["properties"]
 
 
+def test_the_file_may_follow_the_command_and_a_missing_recording_is_mentioned(edged, tmp_path):
+    (file := tmp_path / "c.yaml").write_text("camera: {source: nope.mp4}")
+    for arguments in (["-c", file], [file]):
+        result = edged("config", "check", *arguments)
+        assert "c.yaml is valid" in result.stdout
+        assert "nope.mp4, which does not exist" in result.stderr
+
+
 def test_a_user_without_permission_is_told_to_use_sudo():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

@@ -112,7 +112,7 @@ def test_anchors_and_merges_work(load):
         ("camera:\n  source: pycam\n", 2, "did you mean picam?"),
         ("camera:\n  ignore:\n    - [[0, 0], [1, 1]]\n", 3, "at least 3"),
         ("camera:\n  ignore:\n    - [[0, 0], [1, 1],\n       [640, 0]]\n", 4, "less than or equal to 1"),
-        ("camera:\n  ignore: [[0, 0], [1, 1], [0, 1]]\n", 2, "list"),
+        ("camera:\n  ignore: [[0, 0], [1, 1], [0, 1]]\n", 2, "list of polygons, such as"),
         ("node: people\n", 1, "cannot be people"),
         ("node: a/b\n", 1, "cannot hold"),
         ("mqtt:\n  base_topic: a/+\n", 2, "cannot hold"),

@@ -5,6 +5,7 @@ import pty
 import subprocess
 import threading
 from contextlib import suppress
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -83,6 +84,28 @@ def test_someone_who_leaves_and_comes_back_makes_one_visit_without_the_sensors_s
     home.run("enroll", "Ann", one_after_another(home.folder / "twice.jsonl", (1, 10), (1.5, 1.5), (1, 10)))
     ((visit,),) = [person.visits for person in Gallery(home.gallery).people()]
     assert len(visit.visit.body.t) == 2 * 10 * skeletons.FPS
+
+
+@pytest.mark.parametrize("second", ["herself", "another"])
+def test_two_people_in_turn_who_show_no_face_are_told_apart_by_their_clothes(tmp_path, second):
+    home = Home(tmp_path, identity={"cues": ["body"]})
+    returner = (
+        LONG_LEGGED
+        if second == "herself"
+        else replace(LONG_LEGGED, shirt=(60, 196, 246), trousers=(70, 160, 60))
+    )
+    turns = [Walk.through(LONG_LEGGED, [(-1, 0), (3.3, 0)]), Walk.through(returner, [(3.3, 0), (-1, 0)], 7)]
+    video = Play(turns, turns[-1].end_s, 640, 360).write_video(tmp_path / "turns.mp4")
+    result = home.run("enroll", "Zoë", video, status=int(second == "another"))
+    assert ("one after the other" in result.stderr) == (second == "another")
+
+
+def test_a_file_or_half_a_name_in_the_wrong_place_is_pointed_out(home):
+    (walk,) = walks(home.folder, 1, 1)
+    assert "name comes first" in home.run("enroll", walk, status=2).stderr
+    assert "name comes first" in home.run("enroll", walk, "Ann", status=2).stderr
+    assert '"Ann Lee"' in home.run("enroll", "Ann", "Lee", walk, status=1).stderr
+    assert not home.gallery.exists()
 
 
 def test_a_visit_unlike_the_persons_others_is_pointed_out_with_the_command_that_removes_it(home):
