@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks.daemon_cost import SETTLE_S
 from benchmarks.material import seconds_of
 from benchmarks.measuring import Row, cpu_s, family, options, print_heading
 from edged.simulator.cast import HOUSEHOLD
@@ -14,7 +15,6 @@ from tests.support.broker import Broker, Subscriber
 from tests.support.console import Client
 from tests.support.daemon import Daemon
 
-SETTLE_S = 8.0  # the first search of the room is over by then
 LEAST_VIEWS = 5  # a second; a viewer who is shown less would be cheap for the wrong reason
 
 

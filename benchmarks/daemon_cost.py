@@ -16,9 +16,10 @@ from edged.simulator import skeletons
 from edged.simulator.play import Play
 from edged.sources.live import open_live
 from edged.vision.pace import IDLE_S
-from tests.support.broker import Broker, Subscriber, wait_for
+from tests.support.broker import Broker, Subscriber
 from tests.support.cameras import RtspCamera
 from tests.support.daemon import Daemon
+from tests.support.waiting import wait_for
 
 FPS = 15
 SETTLE_S = 8.0  # the first search of the room is over by then

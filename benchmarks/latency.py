@@ -9,8 +9,8 @@ from benchmarks.material import data_folder, enrol_simulated, new_node
 from benchmarks.measuring import Row, cost_of, options, print_heading
 from edged.simulator import skeletons
 from tests.support.broker import MOSQUITTO, Broker, Subscriber
+from tests.support.comings import GAP_S, RESIDENTS, VISIT_S, comings_and_goings
 from tests.support.daemon import Daemon
-from tests.system.broker_restarts import GAP_S, RESIDENTS, VISIT_S, comings_and_goings
 
 TARGET_MS = 100
 ROUNDS = 5  # the short clips give ten events a round

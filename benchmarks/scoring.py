@@ -12,12 +12,15 @@ from edged.profiles.catalogue import shipped_cues
 from edged.profiles.clothes import ClothesCue
 from edged.profiles.cue import Statistic
 
-COLOUR_CAMERA = ("pose.walk", "face", "clothes.torso", "clothes.legs")
-DEPTH_CAMERA = ("depth.walk",)
+CAMERAS = {
+    "depth camera": ("depth.walk",),
+    "face and body": ("pose.walk", "face"),
+    "face, body and the clothes of all": ("pose.walk", "face", "clothes.torso", "clothes.legs"),
+}
 REPEATS = 300
 
 
-def scoring_ms(tracks: int = 8, people: int = 100, names: Sequence[str] = COLOUR_CAMERA) -> float:
+def scoring_ms(tracks: int, people: int, names: Sequence[str]) -> float:
     """Give the median CPU time from statistics to posteriors, where everyone has every named block."""
     cues = [*shipped_cues().values(), ClothesCue()]
     blocks = [block for cue in cues for block in cue.blocks if block.name in names]
@@ -43,7 +46,7 @@ def scoring_ms(tracks: int = 8, people: int = 100, names: Sequence[str] = COLOUR
 
 
 if __name__ == "__main__":
-    for camera, names in (("colour", COLOUR_CAMERA), ("depth", DEPTH_CAMERA)):
+    for camera, names in CAMERAS.items():
         for tracks, people in ((1, 5), (8, 100), (8, 1000)):
             spent_ms = scoring_ms(tracks, people, names)
-            print(f"{camera} camera, {tracks} tracks, {people} people: {spent_ms:.3f} ms")
+            print(f"{camera}, {tracks} tracks, {people} people: {spent_ms:.3f} ms")

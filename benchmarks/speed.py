@@ -14,7 +14,7 @@ from pathlib import Path
 
 from benchmarks import daemon_cost, material, video_cost
 from benchmarks.measuring import Row, cost_of, options, print_heading
-from benchmarks.scoring import scoring_ms
+from benchmarks.scoring import CAMERAS, scoring_ms
 from tests.support.cli import json_lines
 
 REPEATS = 7
@@ -71,7 +71,10 @@ def time_to_name(config: Path) -> Iterator[Row]:
 
 def scoring() -> Iterator[Row]:
     """Time the scoring graph."""
-    yield Row("scoring 8 tracks against 100 people", scoring_ms(8, 100), "ms", at_most=0.5)
+    for label, blocks in CAMERAS.items():
+        yield Row(
+            f"scoring 8 tracks against 100 people, {label}", scoring_ms(8, 100, blocks), "ms", at_most=0.5
+        )
 
 
 def parts(folder: Path, given: argparse.Namespace) -> dict[str, Callable[[], Iterator[Row]]]:

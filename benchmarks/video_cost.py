@@ -18,8 +18,7 @@ from edged.sources.recordings import open_recording
 from tests.support.cli import json_lines
 from tests.support.models import networks
 
-# How much of each set a peer is timed on. All of it would take them more than an hour.
-PEER_SAMPLE_S = {"mediapipe": 45.0, "face_recognition": 25.0}
+PEER_SAMPLE_S = 110.0  # of each set: all of `homes` and `pets`, and stretches of the longer ones
 SHARE_OF_PEER = {"mediapipe": 0.25, "face_recognition": 0.1}
 ONLY_REPORTED = "pets"  # a crowd, of which MediaPipe follows one person
 UNNAMED_SAMPLE_S = 300.0
@@ -30,7 +29,7 @@ MOVING_PER_S = 0.05  # of the picture's size
 def peer_cost(python: Path, peer: str, name: str, scale: float) -> dict[str, float]:
     """Time a peer on stretches spread evenly over one set."""
     videos = videos_of(name)
-    every = max(1, round(sum(map(seconds_of, videos)) / (scale * PEER_SAMPLE_S[peer])))
+    every = max(1, round(sum(map(seconds_of, videos)) / (scale * PEER_SAMPLE_S)))
     command = [python, Path(__file__).with_name("peers.py"), peer, str(every), *videos]
     run = subprocess.run(command, capture_output=True, text=True, check=False)
     if run.returncode:

@@ -19,8 +19,7 @@ from edged.gallery import database
 from edged.gallery.store import Gallery
 from tests.support.disks import MEMORY, small_disk
 from tests.support.galleries import exported, names, noise_visit
-
-REPOSITORY = Path(__file__).parents[2]
+from tests.support.repository import REPOSITORY
 
 
 def _changes(gallery: Gallery, export: bytes):

@@ -17,6 +17,7 @@ from edged.models import catalogue, shelf
 from edged.models.catalogue import FACE_EMBEDDER, FACE_MESH, NEAR_FACE_DETECTOR
 from edged.models.fetch import fetch
 from tests.support.cli import write_config
+from tests.support.disks import files_under
 from tests.support.models import models_dir
 
 WHEEL = "mediapipe-0.10.18-cp311-cp311-manylinux2014_x86_64.whl"
@@ -88,10 +89,10 @@ def test_everything_is_downloaded_and_converted_once(tmp_path, packed, makers):
     fetch(tmp_path / "models")
     assert ready(tmp_path / "models") == set(catalogue.ALL)
     asked.clear()
-    written = {path: path.stat().st_mtime_ns for path in (tmp_path / "models").rglob("*")}
+    written = files_under(tmp_path / "models")
     fetch(tmp_path / "models")
     assert not asked
-    assert written == {path: path.stat().st_mtime_ns for path in (tmp_path / "models").rglob("*")}
+    assert written == files_under(tmp_path / "models")
 
 
 def test_without_the_face_network_the_rest_is_kept_and_the_error_says_how_to_supply_it(

@@ -5,36 +5,20 @@ import itertools
 import random
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from edged.simulator import skeletons
 from tests.support.broker import Broker, Subscriber
 from tests.support.cli import json_lines
+from tests.support.comings import RESIDENTS, comings_and_goings
 from tests.support.contract import assert_documented
 from tests.support.daemon import Daemon
 from tests.support.events import arrivals, assert_whole_stays, delivered
 from tests.support.sensor import Sensor
 from tests.support.waiting import wait_for
 
-RESIDENTS = {"zoe": 1, "ann": 2}  # simulated people
-CAST = (1, 5, 2)  # the residents and a stranger
-VISIT_S, GAP_S = 7, 2
 LONG_OUTAGE_S = 13.0  # every tenth, so that some events turn late
 EVENT_AGE_S = 10.0
-
-
-def comings_and_goings(seconds: float) -> Iterator[dict]:
-    """Three people walk side by side, each leaving and returning at a time of their own."""
-    walking = [line["people"] for line in skeletons.records(CAST, visit=9, seconds=VISIT_S)]
-    period = (VISIT_S + GAP_S) * skeletons.FPS
-    for frame in range(round(seconds * skeletons.FPS)):
-        people = []
-        for lane in range(len(CAST)):
-            visit, step = divmod(frame + lane * period // len(CAST), period)
-            if step < len(walking):
-                people.append(walking[step][lane] | {"id": visit * len(CAST) + lane})
-        yield {"t": frame / skeletons.FPS, "people": people}
 
 
 def enrolled(folder: Path, broker: Broker, **keys) -> Daemon:

@@ -7,12 +7,13 @@ import time
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from edged.sources.cameras import picam
 from edged.sources.live import CameraError
-from tests.support.cameras import PATIENCE_S, first_frame, is_running, read_until_it_fails
+from tests.support.cameras import first_frame, is_running, read_until_it_fails
+from tests.support.waiting import wait_for
 
 PROGRAM = {"picam": "rpicam-vid", "jetson": "gst-launch-1.0"}
 
@@ -47,7 +48,6 @@ def test_a_width_that_would_be_padded_is_not_asked_for(programs, camera):
     assert (image[20:, :384] == 16).all()
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(64, 4096), st.integers(64, 4096))
 def test_any_size_becomes_an_unpadded_one_of_the_same_shape(width, height):
     across, down = picam.unpadded_size(width, height)
@@ -173,7 +173,4 @@ while source.read(1): pass
 os.kill(os.getpid(), 9)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -signal.SIGKILL
-    give_up = time.monotonic() + PATIENCE_S
-    while is_running(programs.last_run()["pid"]):
-        assert time.monotonic() < give_up
-        time.sleep(0.05)
+    wait_for(lambda: not is_running(programs.last_run()["pid"]), "the program to die")

@@ -4,10 +4,10 @@ from urllib.parse import quote, unquote, urlsplit
 
 import psutil
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from edged.sources.cameras import capture, worker
+from edged.sources.cameras import worker
 from edged.sources.cameras.rtsp import escape_login, without_login
 from edged.sources.live import CameraError
 from tests.support.cameras import RtspCamera, first_frame, read_until_it_fails
@@ -47,7 +47,6 @@ def test_a_stream_plays_stalls_stops_and_returns(server, camera):
 
     server.server.send_signal(signal.SIGSTOP)
     assert "sends no frames" in failure(source)
-    assert capture.STALL_S < 10
     assert not child.is_running()
 
     server.stop()
@@ -73,7 +72,6 @@ def test_a_fast_stream_is_thinned_to_the_configured_rate(server, camera):
     assert times[-1] - times[0] > 1.3
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="%")), st.booleans())
 def test_any_password_reaches_the_camera_as_typed(password, escaped):
     typed = quote(f"p{password}", safe="") if escaped else f"p{password}"
