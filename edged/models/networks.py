@@ -35,9 +35,8 @@ class Network:
 class Networks:
     """All the networks of one models folder. Safe to share between threads."""
 
-    def __init__(self, models_dir: Path, threads: int = 1) -> None:
+    def __init__(self, models_dir: Path) -> None:
         self._models_dir = models_dir
-        self._threads = threads
         self._open: dict[Spec, Network] = {}
         self._opening = threading.Lock()
 
@@ -89,10 +88,7 @@ class Networks:
         with self._opening:
             if spec not in self._open:
                 session = runtime.open_session(
-                    self._file(spec),
-                    accelerate=True,
-                    engine_cache=self._models_dir / "engines",
-                    threads=self._threads,
+                    self._file(spec), accelerate=True, engine_cache=self._models_dir / "engines"
                 )
                 self._open[spec] = Network(spec, session)
             return self._open[spec]

@@ -50,19 +50,16 @@ def has_gpu() -> bool:
 
 
 def open_session(
-    model: bytes | Path, *, accelerate: bool = False, engine_cache: Path | None = None, threads: int = 1
+    model: bytes | Path, *, accelerate: bool = False, engine_cache: Path | None = None
 ) -> Session:
-    """Open a graph on the CPU, or with `accelerate` a network on the best provider. Idle threads sleep."""
+    """Open a graph on the CPU, or with `accelerate` a network on the best provider."""
     _share_one_arena()
     options = onnxruntime.SessionOptions()
     options.add_session_config_entry("session.use_env_allocators", "1")
     # A network's one large block would lie beside what its first run has used.
     options.enable_mem_pattern = not accelerate
-    options.intra_op_num_threads = threads
-    options.inter_op_num_threads = 1
+    options.intra_op_num_threads = 1  # on networks this small, a second thread adds far more CPU than speed
     options.log_severity_level = ERRORS_ONLY
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.add_session_config_entry("session.inter_op.allow_spinning", "0")
     available = onnxruntime.get_available_providers() if accelerate else [CPU]
     if engine_cache is not None and TENSORRT in available:
         # An engine only fits the software that built it, and a new JetPack brings a new kernel.

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+import psutil
 import pytest
 
 from edged.errors import EdgedError
@@ -81,9 +82,14 @@ def test_providers_go_tensorrt_then_cuda_then_cpu_and_no_others(tmp_path):
     assert chosen[runtime.TENSORRT]["trt_engine_cache_path"] == str(tmp_path)
 
 
-def test_idle_threads_do_not_spin():
-    session = runtime.open_session(shelf.find_converted(models_dir(), catalogue.FACE_MESH), threads=2)
-    assert session.get_session_options().get_session_config_entry("session.intra_op.allow_spinning") == "0"
+def test_a_network_starts_no_thread_that_could_spin():
+    spec, process = catalogue.FACE_MESH, psutil.Process()
+    path = shelf.find_converted(models_dir(), spec)
+    runtime.open_session(path, accelerate=True)  # the runtime itself may start one
+    before = {thread.id for thread in process.threads()}
+    session = runtime.open_session(path, accelerate=True)
+    session.run(None, {"crop": np.zeros((1, spec.size, spec.size, 3), np.uint8)})
+    assert {thread.id for thread in process.threads()} <= before
 
 
 def test_cuda_is_tried_when_tensorrt_cannot_load(monkeypatch, caplog):

@@ -10,7 +10,7 @@ from pathlib import Path
 from edged.simulator import skeletons
 from tests.support.broker import Broker, Subscriber
 from tests.support.cli import json_lines
-from tests.support.comings import RESIDENTS, comings_and_goings
+from tests.support.comings import RESIDENTS, VISIT_S, comings_and_goings
 from tests.support.contract import assert_documented
 from tests.support.daemon import Daemon
 from tests.support.events import arrivals, assert_whole_stays, delivered
