@@ -22,16 +22,16 @@ def walking(focus: Focus) -> bool:
     return math.hypot(*focus.velocity) > WALKING * (focus.last.box.height if focus.last.box else 1)
 
 
-def pose_gap_s(focus: Focus, age_s: float, changed: float) -> float:
-    """The time to let pass between two readings of one person's joints."""
+def pose_gap_s(focus: Focus, age_s: float, changed: float, *, whole: bool) -> float:
+    """The time to let pass between two readings of the joints. `whole`: upright, from head to foot."""
     if focus.studied:
         return BUSY_S if changed > STIRRING else 0.22
     eager = not focus.settled and age_s < EAGER_S
-    if changed > MOVING:
-        return (BUSY_S if eager else 0.22) if walking(focus) else 0.33
+    if changed > MOVING and walking(focus):
+        return BUSY_S if eager and whole else 0.22  # only a whole walker's carriage says who they are
     if changed > STIRRING:
-        return 0.45 if eager else 0.9
-    return 1.5 if eager else 4.0
+        return 0.45 if changed > MOVING else 0.9
+    return 2.5 if eager else 4.0
 
 
 def face_gap_s(focus: Focus, reads: int, misses: int) -> float:

@@ -64,6 +64,11 @@ class Pose:
         left, top, right, bottom = self.bounds.tolist()
         return bool(bottom - top < HUDDLED * (right - left))
 
+    @property
+    def whole(self) -> bool:
+        """Whether the figure stands in the picture from head to foot."""
+        return bool(self.visibility[[NOSE, *ANKLES]].min() > 0) and not self.huddled
+
     def middle(self, joints: list[int]) -> Floats:
         middle: Floats = self.points[joints].sum(axis=0) / len(joints)
         return middle

@@ -62,7 +62,8 @@ class Subject:
         if changed <= pace.STIRRING and not focus.confirmed:
             return self.life.shown or (self.proven_t is None and t - self.tried_t > DORMANT_AFTER_S / 2)
         hurry = self.urgent(focus, others) and changed > pace.STIRRING
-        return hurry or t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed)
+        whole = self.sight.pose is not None and self.sight.pose.whole
+        return hurry or t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed, whole=whole)
 
     def dormant(self, t: float) -> bool:
         """Whether this is most likely a picture of a person."""
