@@ -18,6 +18,7 @@ from edged.vision.sights import Sight, faces_near, follow_pose, is_a_person, own
 LIKELY, CERTAIN = 0.9, 0.992  # furniture seldom gets the first presence, and was never seen to get the second
 STANDS_OUT, BLENDS_IN = 0.25, 0.06  # shares of a box that differ from the empty room
 AWAY = 0.3  # of a box, still over the place where it began
+ESCAPING = 0.7  # of what differed from the empty room, still where the person should be
 PROOF_TRIES = 4
 PROOF_LASTS_S, PROOF_LASTS_LIKELY_S = 1.5, 10.0  # how long a pose is followed on one second opinion
 COAST_S = 1.5
@@ -41,6 +42,7 @@ class Subject:
     origin: Box  # where the empty room is unknown, since the person may have been there all along
     proven_t: float | None = None
     proof_tries: int = 0
+    foreground: float = 0.0  # of the box, when the joints were last read
     travelled: bool = False
     stood_out: bool = False
     missing: bool = False
@@ -61,7 +63,9 @@ class Subject:
             return False
         if changed <= pace.STIRRING and not focus.confirmed:
             return self.life.shown or (self.proven_t is None and t - self.tried_t > DORMANT_AFTER_S / 2)
-        hurry = self.urgent(focus, others) and changed > pace.STIRRING
+        # Whoever sets off or turns back has outrun their velocity, and would soon be found as a newcomer.
+        escaping = motion.foreground(self.expected_box(t, focus)) < ESCAPING * self.foreground
+        hurry = (escaping or self.urgent(focus, others)) and changed > pace.STIRRING
         whole = self.sight.pose is not None and self.sight.pose.whole
         return hurry or t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed, whole=whole)
 
@@ -128,7 +132,8 @@ class Subject:
 
     def saw(self, t: float, sight: Sight, motion: Motion) -> None:
         self.sight, self.seen_t, self.thumbnail, self.missing = sight, t, motion.thumbnail, False
-        if motion.foreground(sight.box) > STANDS_OUT:
+        self.foreground = motion.foreground(sight.box)
+        if self.foreground > STANDS_OUT:
             self.stood_out = True
             self.travelled |= sight.box.overlap(self.origin) < AWAY
         if sight.proven:
