@@ -29,8 +29,10 @@ def pose_gap_s(focus: Focus, age_s: float, changed: float, *, whole: bool) -> fl
     eager = not focus.settled and age_s < EAGER_S
     if changed > MOVING and walking(focus):
         return BUSY_S if eager and whole else 0.22  # only a whole walker's carriage says who they are
+    if changed > MOVING:
+        return 0.33 if whole else 0.45  # someone on their feet may be setting off
     if changed > STIRRING:
-        return 0.45 if changed > MOVING else 0.9
+        return 0.9
     return 2.5 if eager else 4.0
 
 

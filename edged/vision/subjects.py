@@ -19,6 +19,7 @@ LIKELY, CERTAIN = 0.9, 0.992  # furniture seldom gets the first presence, and wa
 STANDS_OUT, BLENDS_IN = 0.25, 0.06  # shares of a box that differ from the empty room
 AWAY = 0.3  # of a box, still over the place where it began
 ESCAPING = 0.7  # of what differed from the empty room, still where the person should be
+TOGETHER = 0.3  # of the smaller box; lower reads the joints of neighbours more often
 PROOF_TRIES = 4
 PROOF_LASTS_S, PROOF_LASTS_LIKELY_S = 1.5, 10.0  # how long a pose is followed on one second opinion
 COAST_S = 1.5
@@ -68,6 +69,12 @@ class Subject:
         hurry = (escaping or self.urgent(focus, others)) and changed > pace.STIRRING
         whole = self.sight.pose is not None and self.sight.pose.whole
         return hurry or t - self.tried_t >= pace.pose_gap_s(focus, t - self.born_t, changed, whole=whole)
+
+    def moves_among(self, t: float, focus: Focus, motion: Motion, places: list[Box]) -> bool:
+        """Whether the person is on the move, in or next to one of these places."""
+        near = self.expected_box(t, focus).grown(0.2)
+        moving = focus.confirmed and motion.changed(self.sight.box, self.thumbnail) > pace.MOVING
+        return moving and any(near.overlap(place) > TOGETHER for place in places)
 
     def dormant(self, t: float) -> bool:
         """Whether this is most likely a picture of a person."""

@@ -88,6 +88,11 @@ class Vision:
             for each, focus in foci.items()
             if each.due(t, focus, motion, _boxes(present, but=each), passing)
         ]
+        # Two tracks on one walker are found out only when both are read in the same picture.
+        places = [each.expected_box(t, foci[each]) for each in due if not each.missing]
+        due += [
+            each for each in present if each not in due and each.moves_among(t, foci[each], motion, places)
+        ]
         holders = [subject for subject in present if subject not in due]
         for subject in sorted(due, key=lambda each: (not foci[each].confirmed, each.missing, each.born_t)):
             sight = subject.follow(self._networks, t, image, foci[subject], motion)
