@@ -15,6 +15,9 @@ from typing import BinaryIO
 
 from edged.errors import EdgedError
 
+# Where our own child processes start, since `python -m` imports from there first.
+INSTALLED_IN = Path(__file__).parents[1]
+
 
 def hand_over(path: Path) -> None:
     """Give what root just made to the owner of its folder."""

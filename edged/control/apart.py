@@ -15,6 +15,7 @@ from pathlib import Path
 from edged.config import Config
 from edged.enrolment import SomeoneElseError, read_visits
 from edged.errors import EdgedError
+from edged.files import INSTALLED_IN
 from edged.records.tracks import Visit
 from edged.sources.cameras.tether import tethered
 
@@ -27,7 +28,8 @@ def read_visits_apart(paths: Sequence[Path], config: Config, *, force: bool) -> 
     try:
         child = subprocess.run(
             tethered([sys.executable, "-m", __name__]),
-            input=pickle.dumps((list(paths), config, force)),
+            input=pickle.dumps(([path.absolute() for path in paths], config, force)),
+            cwd=INSTALLED_IN,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,  # decoders quote file names, which often are people's names
             timeout=LIMIT_S,
@@ -41,7 +43,7 @@ def read_visits_apart(paths: Sequence[Path], config: Config, *, force: bool) -> 
     if isinstance(result, EdgedError):
         message = str(result)
         for path in paths:
-            message = message.replace(str(path), path.name)
+            message = message.replace(str(path.absolute()), path.name)
         raise type(result)(message)
     return result
 

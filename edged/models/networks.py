@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from edged.errors import EdgedError
+from edged.files import INSTALLED_IN
 from edged.models import catalogue, runtime, shelf
 from edged.models.catalogue import Spec
 from edged.records.arrays import Floats, Image
@@ -118,7 +119,7 @@ def _fetch_apart(models_dir: Path, specs: Sequence[Spec]) -> str:
     names = [spec.name for spec in specs]
     return subprocess.run(
         [sys.executable, "-m", "edged.models.fetch", str(models_dir.absolute()), *names],
-        cwd=Path(__file__).parents[2],  # `-m` imports from here first, which must not be a stranger's folder
+        cwd=INSTALLED_IN,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         text=True,
