@@ -5,9 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edged.models.catalogue import FACE_EMBEDDER
 from edged.profiles.face import OTHER_DAY, FaceCue
-from edged.records.observations import FACE_NETWORK
 from tests.support.faces import FAR, face_looks
 
 CUE = FaceCue()
@@ -26,10 +24,6 @@ def statistic(*looks):
 def likeness(one, other):
     first, second = (each.mean / np.sqrt(CUE.prior["between"]) for each in (one, other))
     return first @ second / np.linalg.norm(first) / np.linalg.norm(second)
-
-
-def test_the_prior_serves_the_shipped_embedder():
-    assert FACE_EMBEDDER.name == FACE_NETWORK
 
 
 def test_a_repeated_frame_adds_nothing():

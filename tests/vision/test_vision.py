@@ -124,6 +124,13 @@ def test_a_track_comes_out_of_a_crossing_on_its_own_person_or_in_doubt(seed):
         assert first == last or (seed >= 4 and stay.doubt > 0.3)
 
 
+@pytest.mark.parametrize("seed", [34, 38, 130])
+def test_two_who_pace_and_turn_back_are_never_counted_as_three(seed):
+    perception = Perception(networks, ("body", "clothes"))
+    looks = filter(None, map(perception.see, crossing(seed, laps=1)))
+    assert max(sum(track.confirmed for track in tracks) for tracks in looks) == 2
+
+
 def test_most_frames_of_an_empty_room_are_never_decoded():
     decoded = []
     perception = Perception(networks)
