@@ -146,15 +146,13 @@ class Subject:
         if sight.proven:
             self.proven_t = t
 
-    def lingers(self, t: float, motion: Motion, others: list[Box]) -> bool:
+    def lingers(self, t: float, focus: Focus, motion: Motion, others: list[Box]) -> bool:
         """Whether someone whom the networks have lost seems to be there still: bent, fallen, covered."""
         box = self.sight.box
         foreground = motion.foreground(box)
-        if (
-            self.life.lapsed(t)
-            or self._blends_in(box, motion)
-            or any(box.covered_by(other) > 0.5 for other in others)
-        ):
+        places = box, self.expected_box(t, focus)
+        taken = any(place.covered_by(other) > 0.5 for place in places for other in others)
+        if taken or self.life.lapsed(t) or self._blends_in(box, motion):
             return False
         if motion.changed(box, self.thumbnail) < pace.MOVING:
             trusted = self.sight.proven or self.sight.confidence > LIKELY or foreground > STANDS_OUT

@@ -58,11 +58,12 @@ class Vision:
         faces = self._read_faces(t, image, foci, everyone) if self._faces else {}
         seen += [subject for subject in faces if subject not in seen]
         observations = tuple(self._observe(t, image, each, foci.get(each), faces.get(each)) for each in seen)
+        boxes = _boxes(everyone)
         unwatched = frozenset(
             focus.track
             for subject, focus in foci.items()
             if subject not in seen
-            and (not subject.missing or (focus.confirmed and subject.lingers(t, motion, _boxes(everyone))))
+            and (not subject.missing or (focus.confirmed and subject.lingers(t, focus, motion, boxes)))
         )
         busy = self._search.sweeping or any(t - subject.seen_t < 0.3 for subject in everyone)
         urgent = any(each not in foci or each.urgent(foci[each], _boxes(everyone, but=each)) for each in seen)
