@@ -31,6 +31,7 @@ class Beliefs:
     mean: Floats  # [d, H]
     variance: Floats  # [d, H]
     has: Floats  # [H], 0 for those who lack the block
+    precision: Floats  # [H], what their visits alone give, on average over the directions
     centre: Floats  # [d], the mean of the people whom this household and camera are drawn from
     steadiness: float  # V, which is 1 in the prior; the rest of s is frame noise, and stays
 
@@ -75,7 +76,15 @@ def believe(block: Block, people: Sequence[Sequence[tuple[Statistics, float]]]) 
     squares = pulled**2 / np.maximum(precision * (1 + precision * block.between), 1e-300)
     variance = 1 / (precision + 1 / (block.between * np.maximum(squares.mean(axis=1, keepdims=True), 1)))
     has = np.isin(np.arange(len(people)), present).astype(np.float64)
-    return Beliefs(block, (variance * pulled).T.copy(), variance.T.copy(), has, centre, steadiness)
+    return Beliefs(
+        block,
+        (variance * pulled).T.copy(),
+        variance.T.copy(),
+        has,
+        precision.mean(axis=1),
+        centre,
+        steadiness,
+    )
 
 
 def _apart(owners: NDArray[np.intp], means: Floats, variances: Floats) -> tuple[NDArray[np.intp], Floats]:

@@ -71,9 +71,9 @@ def strength(visits: Sequence[Visit]) -> dict[str, CueStrength]:
     for cue in cues.values():
         for block in cue.blocks:
             # In these units a precision of 1 is about one visit that went well.
-            precision = float(np.mean(1 / believe(block, [aged]).variance[:, 0] - 1 / block.between))
+            precision = float(believe(block, [aged]).precision[0])
             share = _reach(block) / max(map(_reach, cue.blocks))
-            if precision > 1e-9:
+            if precision > 0:
                 levels[block.cue] = max(levels[block.cue], share * (1 - math.exp(-precision)), 0.01)
                 whole |= block.cue == "body" and share == 1
     walks = sum(visit.body is not None for visit in visits)

@@ -60,6 +60,11 @@ def test_one_walk_asks_for_another_and_three_are_good(data):
     assert strength(walks[:1] * 3)["body"].advice == "add a walk from another day"
 
 
+def test_a_walk_is_as_strong_for_someone_of_unusual_build():
+    levels = [strength([walk(person)])["body"].level for person in range(16)]
+    assert min(levels) > 0.8 * max(levels)
+
+
 def test_hidden_legs_ask_for_the_whole_body():
     hidden = walk(1, hidden=("knee", "ankle", "foot"))
     assert "head to foot" in strength([hidden])["body"].advice
