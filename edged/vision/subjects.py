@@ -73,8 +73,8 @@ class Subject:
     def moves_among(self, t: float, focus: Focus, motion: Motion, places: list[Box]) -> bool:
         """Whether the person is on the move, in or next to one of these places."""
         near = self.expected_box(t, focus).grown(0.2)
-        moving = focus.confirmed and motion.changed(self.sight.box, self.thumbnail) > pace.MOVING
-        return moving and any(near.overlap(place) > TOGETHER for place in places)
+        among = focus.confirmed and any(near.overlap(place) > TOGETHER for place in places)
+        return among and motion.changed(self.sight.box, self.thumbnail) > pace.MOVING
 
     def dormant(self, t: float) -> bool:
         """Whether this is most likely a picture of a person."""
